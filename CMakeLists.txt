@@ -1,0 +1,66 @@
+cmake_minimum_required(VERSION 3.25)
+project(breakeven VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+
+option(BREAKEVEN_TESTS "Build the tests" ON)
+option(BREAKEVEN_SANITIZE "Build with ASan and UBSan" OFF)
+
+# Results are compared byte for byte, so no fused multiply-add may round differently.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror -ffp-contract=off)
+if(BREAKEVEN_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(SimGrid REQUIRED simgrid>=3.32)
+find_package(Boost REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(simdjson REQUIRED)
+
+# Each folder is one library of all the sources in it.
+function(add_room name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+# Parameters, ops and patterns register themselves as the program starts, so no object file may be left out.
+function(link_all_rooms program)
+  target_link_libraries(${program} PRIVATE cli)
+  set_property(TARGET ${program} PROPERTY LINK_LIBRARY_OVERRIDE "WHOLE_ARCHIVE,cli,study,mpi_frontend,models,sim")
+endfunction()
+
+add_room(sim fmt::fmt nlohmann_json::nlohmann_json ${SimGrid_LINK_LIBRARIES})
+add_room(models sim Boost::headers)
+add_room(mpi_frontend models simdjson::simdjson)
+add_room(study mpi_frontend)
+add_room(cli study CLI11::CLI11)
+set_source_files_properties(study/version.cpp PROPERTIES COMPILE_DEFINITIONS BREAKEVEN_VERSION="${PROJECT_VERSION}")
+
+add_executable(breakeven cli/main.cpp)
+link_all_rooms(breakeven)
+
+# The program finds what is shipped with it in share/breakeven, beside itself.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/breakeven)
+foreach(folder platforms scenarios)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/breakeven/${folder} SYMBOLIC)
+endforeach()
+
+if(BREAKEVEN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+#include "sim/settings.hpp"
+
+namespace breakeven {
+
+/// What the user typed.
+struct Invocation {
+  /// The --set arguments.
+  Settings overrides() const;
+
+  std::ostream& out;
+  std::ostream& messages;
+  std::string subject;  ///< The scenario, the trace, or what to describe.
+  std::vector<std::string> platforms;
+  std::vector<std::string> assignments;
+  std::string folder;
+  int jobs = 1;
+  bool json = false;
+};
+
+/// A word of the command line, so that a complaint about it names `flag`.
+Value argument(const std::string& text, const std::string& flag);
+
+// Each throws InputError or ProgramError.
+void run_scenario(const Invocation& invocation);
+void replay(const Invocation& invocation);
+void list(const Invocation& invocation);
+void describe(const Invocation& invocation);
+
+}  // namespace breakeven

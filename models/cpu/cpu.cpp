@@ -1,0 +1,159 @@
+#include "models/cpu/cpu.hpp"
+
+#include "sim/parameter.hpp"
+
+namespace breakeven {
+namespace {
+
+const ChoiceParameter<Progress> progress_mode{
+    {"mpi.progress", "in_mpi",
+     "When a rank takes what needs its CPU: only inside MPI calls that wait or poll; also while it computes, on a "
+     "helper thread with a core of its own; or also in interrupts, which hold up the computation."},
+    {{"in_mpi", Progress::in_mpi}, {"thread", Progress::thread}, {"interrupt", Progress::interrupt}}};
+const TimeParameter interrupt_time{{"cpu.interrupt", "0s", "Entering and leaving one interrupt."}};
+const TimeParameter thread_lock_time{
+    {"cpu.thread_lock", "0s", "Taking the library's lock from the helper thread, in every MPI call."}};
+const RateParameter copy_bandwidth{{"cpu.copy_bandwidth", "unlimited", "One core copying contiguous memory."}};
+const RateParameter combine_bandwidth{
+    {"cpu.combine_bandwidth", "unlimited", "One core applying a reduction operator, in bytes of one operand."}};
+
+/// Hands the awaiting coroutine to whoever will resume it.
+struct HandOver : std::suspend_always {
+  void await_suspend(std::coroutine_handle<> coroutine) const { keeper = coroutine; }
+  std::coroutine_handle<>& keeper;
+};
+
+}  // namespace
+
+CpuCosts::CpuCosts(const Settings& settings)
+    : progress(progress_mode(settings)),
+      interrupt(interrupt_time(settings)),
+      thread_lock(thread_lock_time(settings)),
+      copy_rate(copy_bandwidth(settings)),
+      combine_rate(combine_bandwidth(settings)) {}
+
+Cpu::~Cpu() {
+  while (!inbox_.empty()) {
+    Turn& turn = inbox_.pop();
+    if (!turn.coroutine) intrusive_ptr_release(&static_cast<Job&>(turn));
+  }
+}
+
+void Cpu::adopt(Task<> activity) {
+  if (activities_.size() == activities_.capacity()) {
+    std::erase_if(activities_, [](const Task<>& each) { return each.await_ready(); });
+    activities_.reserve(2 * activities_.size());
+  }
+  activities_.push_back(std::move(activity));
+}
+
+void Cpu::occupy(Time time, Cause cause, std::coroutine_handle<> then) {
+  busy_ = true;
+  worker_ = then;
+  if (interrupted_) compute_end_ += time;
+  engine_.schedule(engine_.now() + time, cause, *this);
+}
+
+Task<> Cpu::compute(Time time) {
+  if (costs_.progress == Progress::in_mpi) {
+    co_await catch_up();
+    co_await Work{*this, time, Cause::compute};
+  } else {
+    co_await compute_aside(time);
+  }
+}
+
+Task<> Cpu::compute_aside(Time time) {
+  if (!busy_) co_await catch_up();
+  compute_end_ = engine_.now() + time;
+  engine_.call_at(compute_end_, Cause::compute, [this] { end_compute(); });
+  co_await HandOver{{}, computing_};
+}
+
+void Cpu::end_compute() {
+  if (engine_.now() < compute_end_ || interrupted_) {
+    return engine_.call_at(compute_end_, Cause::compute, [this] { end_compute(); });
+  }
+  dispatching_ = true;
+  std::exchange(computing_, {}).resume();
+  dispatching_ = false;
+  dispatch();
+}
+
+Task<> Cpu::enter_library() {
+  if (costs_.progress != Progress::thread) return {};
+  return [](Cpu& cpu) -> Task<> {
+    if (cpu.busy_) co_await cpu.yield();
+    co_await cpu.work(cpu.costs_.thread_lock);
+  }(*this);
+}
+
+Cpu::Queueing Cpu::poll() {
+  const bool idle = ready_.empty() && inbox_.empty() && deferred_.is_zero();
+  return {{}, idle ? nullptr : &inbox_};
+}
+
+void Cpu::post(Ref<Job> job, Time lead_time) {
+  job->lead_time_ = lead_time;
+  inbox_.push(*job.detach());
+  dispatch();
+}
+
+void Cpu::wake(Turn& turn) {
+  ready_.push(turn);
+  dispatch();
+}
+
+void Cpu::fire() {
+  busy_ = false;
+  dispatching_ = true;
+  if (worker_) {
+    std::exchange(worker_, {}).resume();
+  } else if (job_) {
+    job_task_ = job_->run();
+  }
+  dispatching_ = false;
+  dispatch();
+}
+
+void Cpu::dispatch() {
+  if (dispatching_) return;
+  dispatching_ = true;
+  while (!busy_) {
+    if (job_) finish_job();
+    if (ready_.empty() && inbox_.empty() && deferred_.is_zero()) {
+      interrupted_ = false;
+      break;
+    }
+    take_next();
+  }
+  dispatching_ = false;
+}
+
+void Cpu::take_next() {
+  if (computing_ && costs_.progress == Progress::interrupt && !interrupted_) {
+    interrupted_ = true;
+    occupy(costs_.interrupt, Cause::software, {});
+  } else if (!ready_.empty()) {
+    ready_.pop().coroutine.resume();
+  } else if (!deferred_.is_zero()) {
+    occupy(std::exchange(deferred_, {}), Cause::software, {});
+  } else if (Turn& turn = inbox_.pop(); turn.coroutine) {
+    turn.coroutine.resume();
+  } else {
+    job_.reset(&static_cast<Job&>(turn), false);
+    if (job_->lead_time_.is_zero()) {
+      job_task_ = job_->run();
+    } else {
+      occupy(job_->lead_time_, Cause::software, {});
+    }
+  }
+}
+
+void Cpu::finish_job() {
+  Task<> finished = std::move(job_task_);
+  finished.await_resume();
+  job_.reset();
+}
+
+}  // namespace breakeven

@@ -1,0 +1,178 @@
+#pragma once
+
+#include <coroutine>
+#include <vector>
+
+#include "sim/engine.hpp"
+#include "sim/pool.hpp"
+#include "sim/settings.hpp"
+#include "sim/task.hpp"
+
+namespace breakeven {
+
+/// When a core takes what has arrived for it.
+enum class Progress { in_mpi, thread, interrupt };
+
+struct CpuCosts {
+  explicit CpuCosts(const Settings& settings);
+
+  Progress progress;
+  Time interrupt;
+  Time thread_lock;
+  Rate copy_rate;
+  Rate combine_rate;
+};
+
+/// A place in one of a core's queues: a coroutine to resume, or else a Job.
+struct Turn {
+  Turn* next = nullptr;
+  std::coroutine_handle<> coroutine;
+};
+
+struct TurnQueue {
+  bool empty() const { return head == nullptr; }
+  void push(Turn& turn) {
+    turn.next = nullptr;
+    (empty() ? head : tail->next) = &turn;
+    tail = &turn;
+  }
+  Turn& pop() { return *std::exchange(head, head->next); }
+
+  Turn* head = nullptr;
+  Turn* tail = nullptr;
+};
+
+/// Work that arrives for a core from outside.
+class Job : public Counted, public Turn {
+ public:
+  /// Runs on the core. It may work, but not wait.
+  virtual Task<> run() { return {}; }
+
+ private:
+  friend class Cpu;
+  Time lead_time_;
+};
+
+/// One rank's core. The rank's program, its background activities and arriving jobs take turns on it, as they do under
+/// an MPI library's lock. Whoever has the core keeps it until it waits for something.
+class Cpu final : private Event {
+ public:
+  Cpu(Engine& engine, const CpuCosts& costs) : engine_(engine), costs_(costs) {}
+  Cpu(const Cpu&) = delete;
+  Cpu& operator=(const Cpu&) = delete;
+  ~Cpu();
+
+  struct Work {
+    bool await_ready() const { return time.is_zero(); }
+    void await_suspend(std::coroutine_handle<> coroutine) const { cpu.occupy(time, cause, coroutine); }
+    void await_resume() const {}
+
+    Cpu& cpu;
+    Time time;
+    Cause cause;
+  };
+
+  struct Queueing : Turn {
+    bool await_ready() const { return queue == nullptr; }
+    void await_suspend(std::coroutine_handle<> waiting) {
+      coroutine = waiting;
+      queue->push(*this);
+    }
+    void await_resume() const {}
+
+    TurnQueue* queue;
+  };
+
+  /// Keeps the core busy.
+  Work work(Time time) { return {*this, time, Cause::software}; }
+  /// Notes work that is on no message's path. It is done before the core next waits or takes a job.
+  void defer(Time time) { deferred_ += time; }
+  Work catch_up() { return work(std::exchange(deferred_, {})); }
+
+  /// The program computes outside the library. Whether jobs run meanwhile depends on the progress mode.
+  Task<> compute(Time time);
+  /// The program enters the library, which a helper thread or an interrupt may be running.
+  Task<> enter_library();
+  /// Lets everything run that is ready now.
+  Queueing poll();
+  /// Lets the activities run that are ready now, but no job.
+  Queueing yield() { return {{}, &ready_}; }
+
+  /// Runs `make()` beside the caller, from the next turn on.
+  template <class Make>
+  void spawn(Make make) {
+    adopt(run_in_turn(std::move(make)));
+  }
+
+  /// As spawn, for the first activity.
+  template <class Make>
+  void start(Make make) {
+    spawn(std::move(make));
+    dispatch();
+  }
+
+  /// Queues a job. Taking it up keeps the core busy for `lead_time`.
+  void post(Ref<Job> job, Time lead_time);
+  void wake(Turn& turn);
+
+ private:
+  template <class Make>
+  Task<> run_in_turn(Make make) {
+    try {
+      co_await yield();
+      co_await make();
+    } catch (...) {
+      engine_.fail(std::current_exception());
+    }
+  }
+
+  void adopt(Task<> activity);
+  void occupy(Time time, Cause cause, std::coroutine_handle<> then);
+  Task<> compute_aside(Time time);
+  void end_compute();
+  void fire() override;
+  void dispatch();
+  void take_next();
+  void finish_job();
+
+  Engine& engine_;
+  const CpuCosts& costs_;
+  bool busy_ = false;         // Until the scheduled event.
+  bool dispatching_ = false;  // Some coroutine of this core is on the stack.
+  bool interrupted_ = false;
+  std::coroutine_handle<> worker_;
+  TurnQueue ready_;
+  TurnQueue inbox_;
+  Time deferred_;
+  Ref<Job> job_;
+  Task<> job_task_;
+  std::coroutine_handle<> computing_;
+  Time compute_end_;
+  std::vector<Task<>> activities_;
+};
+
+/// Lets a core's activities sleep until something that they wait for may have changed.
+class Signal {
+ public:
+  struct Waiting : Turn {
+    bool await_ready() const { return false; }
+    void await_suspend(std::coroutine_handle<> waiting) {
+      coroutine = waiting;
+      next = std::exchange(signal.waiting_, this);
+    }
+    void await_resume() const {}
+
+    Signal& signal;
+  };
+
+  Waiting wait() { return {{}, *this}; }
+
+  void notify(Cpu& cpu) {
+    for (Turn* turn = std::exchange(waiting_, nullptr); turn != nullptr;) cpu.wake(*std::exchange(turn, turn->next));
+  }
+
+ private:
+  Turn* waiting_ = nullptr;
+};
+
+}  // namespace breakeven

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "models/cpu/cpu.hpp"
+#include "models/network/global_networks.hpp"
+#include "models/nic/nic.hpp"
+#include "models/placement.hpp"
+
+namespace breakeven {
+
+/// The hardware that one job runs on.
+struct Machine {
+  Machine(Engine& engine, const Settings& settings, int ranks)
+      : placement(settings, ranks),
+        cpu(settings),
+        nics(engine, settings, placement),
+        barrier_network(GlobalNetwork::barrier_network(engine, settings, placement)),
+        tree(GlobalNetwork::reduction_tree(engine, settings, placement)) {}
+
+  Placement placement;
+  CpuCosts cpu;
+  Nics nics;
+  std::optional<GlobalNetwork> barrier_network;
+  std::optional<GlobalNetwork> tree;
+};
+
+}  // namespace breakeven

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+
+#include "sim/settings.hpp"
+
+namespace breakeven {
+
+/// How a message is cut into packets, and the packets into trains.
+class PacketFormat {
+ public:
+  explicit PacketFormat(const Settings& settings);
+
+  /// What `bytes` of payload take on a link. An empty message is one packet.
+  std::int64_t on_wire(std::int64_t bytes) const;
+  std::int64_t full_packet() const { return full_packet_; }
+  /// The payload of each train of a message: whole packets.
+  std::int64_t train_payload(std::int64_t message_bytes) const;
+
+ private:
+  std::int64_t packet_size(std::int64_t payload) const;
+
+  std::int64_t payload_;
+  std::int64_t header_;
+  std::int64_t chunk_;
+  std::int64_t trailer_;
+  std::int64_t fixed_train_;
+  std::int64_t full_packet_;
+};
+
+}  // namespace breakeven

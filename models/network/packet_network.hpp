@@ -1,0 +1,111 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "models/network/fair_queue.hpp"
+#include "models/network/message.hpp"
+#include "models/network/packet_format.hpp"
+#include "models/placement.hpp"
+#include "sim/engine.hpp"
+
+namespace breakeven {
+
+/// Moves messages hop by hop, as trains of packets, with cut-through. A link is claimed when a train's head reaches it,
+/// never ahead. A NIC's way in and out, and each node's path between its own ranks, are links too.
+/// docs/models/network.md has the rules and their limits.
+class PacketNetwork final : private LinkLoads {
+ public:
+  PacketNetwork(Engine& engine, const Settings& settings, const Placement& placement);
+  PacketNetwork(const PacketNetwork&) = delete;
+  PacketNetwork& operator=(const PacketNetwork&) = delete;
+  ~PacketNetwork();
+
+  /// The message's head is ready for its first link at `start`.
+  void send(Ref<Message> message, Time start);
+
+ private:
+  enum class Leg : std::uint8_t { on_node, injection, fabric, ejection, done };
+
+  struct Train final : Event {
+    void fire() override;
+
+    PacketNetwork* network;
+    Ref<Message> message;
+    std::int64_t flow;        // The pair of ranks.
+    std::int64_t bytes;       // Of payload.
+    std::int64_t wire_bytes;  // With headers.
+    std::int64_t uncut;       // Payload behind this train that is not in a train yet.
+    Time last_tag;            // Of the message's last train, at the link that cuts it.
+    Time travelled;           // The latencies that the head has passed.
+    Time tail;                // Plus `travelled`: when the last byte reaches where the head is.
+    Route route;
+    int holds;  // Deliveries scheduled, and links on which the train is interrupted.
+    Leg leg;
+    bool on_node;
+    bool head_arrived;
+    bool reports_leaving;
+  };
+
+  /// A train's wish for a link, or what is left of it after another has cut in.
+  struct Claim {
+    Train* train;
+    Time duration;
+    Time travelled;  // The train's, as its head reached this link.
+    bool interrupted;
+  };
+  using Queue = FairQueue<Claim>;
+
+  struct Link;
+  /// Exists while more than one train wants a link. Its event is the link falling free.
+  struct Contention final : Event {
+    void fire() override;
+
+    PacketNetwork* network;
+    Link* link;  // Null while spare.
+    int kind;
+    Queue queue;
+    Queue::Entry served;
+    Time waiting;  // The sum of the queue's durations.
+  };
+
+  struct Link {
+    Time free_at;
+    Time travelled;  // With `train`: the claim being served.
+    Train* train = nullptr;
+    Contention* contention = nullptr;
+  };
+
+  Time backlog(LinkId link) const override;
+  Train& new_train(const Train& like);
+  std::int64_t on_wire(const Train& train, std::int64_t bytes) const;
+  void load(Train& train, std::int64_t uncut) const;
+  Hop next_hop(Train& train) const;
+  void move_head(Train& train);
+  Contention& contention_at(Link& link, int kind);
+  void enqueue(Link& link, int kind, Train& train, Time duration);
+  void interrupt_if_due(Contention& contention);
+  void serve_next(Contention& contention);
+  void cut_next_train(Contention& contention);
+  void transmit(Link& link, int kind, const Claim& claim);
+  void schedule_delivery(Train& train);
+  void deliver(Train& train);
+
+  Engine& engine_;
+  const Placement& placement_;
+  const Topology& topology_;
+  PacketFormat format_;
+  std::vector<LinkKind> kinds_;  // The topology's, then the NICs', then the nodes'.
+  int nic_kind_;
+  int node_kind_;
+  LinkId first_nic_link_;
+  LinkId first_node_link_;
+  std::vector<Link> links_;
+  std::deque<Train> trains_;
+  std::vector<Train*> spare_trains_;
+  std::deque<Contention> contentions_;
+  std::vector<Contention*> spare_contentions_;
+};
+
+}  // namespace breakeven

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <vector>
+
+#include "models/network/message.hpp"
+#include "models/network/packet_network.hpp"
+#include "models/placement.hpp"
+#include "sim/engine.hpp"
+
+namespace breakeven {
+
+enum class RemoteCompletion { ack, probe };
+enum class Answerer { nic, cpu };
+
+/// What a NIC can do, and what using it costs a core.
+struct NicTraits {
+  explicit NicTraits(const Settings& settings);
+
+  Time send_overhead;
+  Time get_overhead;
+  Time retire_overhead;
+  Time receive_overhead;
+  Time count_overhead;
+  RemoteCompletion remote_completion;
+  Answerer probe_answerer;
+};
+
+/// Every NIC of the job. The ranks of a node share theirs.
+class Nics {
+ public:
+  Nics(Engine& engine, const Settings& settings, const Placement& placement);
+
+  const NicTraits& traits() const { return traits_; }
+  std::int64_t messages_sent() const { return messages_sent_; }
+
+  /// The source's NIC takes the message now. This costs no core anything. The NIC first gathers the message from
+  /// `blocks` places in memory, if it is to.
+  void send(Ref<Message> message, std::int64_t blocks = 0);
+  /// The rank's NIC scatters a message over `blocks` places. Returns when it will be done.
+  Time scatter(int rank, std::int64_t blocks);
+
+ private:
+  Engine& engine_;
+  const Placement& placement_;
+  NicTraits traits_;
+  Time latency_;
+  Time gap_;
+  Time block_time_;
+  PacketNetwork network_;
+  std::vector<Time> free_at_;
+  std::vector<Time> scattering_until_;
+  std::int64_t messages_sent_ = 0;
+};
+
+}  // namespace breakeven

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "models/topology/topology.hpp"
+#include "sim/settings.hpp"
+
+namespace breakeven {
+
+/// The part of the machine that a job gets, and where each of its ranks runs.
+class Placement {
+ public:
+  /// Throws Impossible if the machine is too small.
+  Placement(const Settings& settings, int ranks);
+
+  const Topology& topology() const { return *topology_; }
+  int ranks() const { return static_cast<int>(seats_.size()); }
+  int nodes() const { return nodes_; }
+  int nics_per_node() const { return nics_per_node_; }
+
+  /// The rank's node, counted within the job.
+  int node_of(int rank) const { return seats_[rank].node; }
+  /// The rank's NIC, counted within the job.
+  int nic_of(int rank) const { return seats_[rank].nic; }
+  /// The same NIC, as the topology counts.
+  int port_of(int rank) const { return seats_[rank].port; }
+
+ private:
+  struct Seat {
+    int node;
+    int nic;
+    int port;
+  };
+
+  int nodes_;
+  int nics_per_node_;
+  std::unique_ptr<Topology> topology_;
+  std::vector<Seat> seats_;
+};
+
+}  // namespace breakeven

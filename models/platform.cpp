@@ -1,0 +1,73 @@
+#include "models/platform.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "sim/errors.hpp"
+#include "sim/files.hpp"
+#include "sim/json.hpp"
+#include "sim/parameter.hpp"
+#include "sim/text.hpp"
+
+namespace breakeven {
+namespace {
+
+constexpr int longest_chain = 16;
+
+Platform load(const Value& reference, int depth) {
+  if (depth > longest_chain) {
+    reference.fail(fmt::format("platforms extend each other in a circle, or more than {} deep", longest_chain));
+  }
+  const std::string path = find_file_or_shipped("platform", reference);
+  const Value file = read_json_file(path);
+  check_format_version(file, "platform");
+
+  const Value* base = file.find("extends");
+  Platform platform = base == nullptr ? Platform() : load(*base, depth + 1);
+  const Value* name = file.find("name");
+  platform.name = name == nullptr ? std::filesystem::path(path).stem().string() : name->as_string();
+  if (const Value* description = file.find("description")) platform.description = description->as_string();
+
+  const std::vector<std::string> own_keys = {"breakeven_platform", "name", "description", "extends", "sources"};
+  Settings own;
+  for (const Value& member : file.members()) {
+    const std::string key = to_lower(trim(member.key()));
+    if (std::ranges::find(own_keys, key) != own_keys.end()) continue;
+    if (!member.is(Value::Kind::object) && key.find('.') == std::string::npos) {
+      throw InputError(fmt::format("{}: {}", member.origin().to_string(), unknown_name("key", member.key(), own_keys)));
+    }
+    file.find(key);
+    own.set_tree(key, member);
+  }
+  check_settings(own, "");
+  platform.settings.override_with(own);
+
+  for (const auto& [changed, value] : own.values()) platform.sources.erase(changed);
+  if (const Value* given = file.find("sources")) {
+    Settings sources;
+    sources.set_tree("", *given);
+    for (const auto& [of, source] : sources.values()) {
+      platform.sources[std::string(parameter_for(source, "").path())] = source.as_string();
+    }
+  }
+  return platform;
+}
+
+}  // namespace
+
+bool Platform::assumes(const std::string& path) const {
+  const auto source = sources.find(path);
+  return source == sources.end() || to_lower(source->second).starts_with("assumed");
+}
+
+Platform load_platform(const Value& reference) {
+  Platform platform = load(reference, 0);
+  if (platform.settings.find("topology.kind") == nullptr) {
+    throw InputError(fmt::format("{}:1: the key \"topology.kind\" is missing", find_file_or_shipped("platform", reference)));
+  }
+  return platform;
+}
+
+}  // namespace breakeven

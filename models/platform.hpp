@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "sim/settings.hpp"
+
+namespace breakeven {
+
+/// A platform file, with all that it extends.
+struct Platform {
+  std::string name;
+  std::string description;
+  Settings settings;
+  std::map<std::string, std::string> sources;  ///< By parameter path.
+
+  /// Whether the value of `path` has no source, or one that starts with "assumed".
+  bool assumes(const std::string& path) const;
+};
+
+/// Reads a file, or a shipped platform. `reference` is its name as the user wrote it.
+Platform load_platform(const Value& reference);
+
+}  // namespace breakeven

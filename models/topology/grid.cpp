@@ -1,0 +1,220 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <optional>
+
+#include "models/topology/kinds.hpp"
+#include "sim/parameter.hpp"
+#include "sim/text.hpp"
+
+namespace breakeven {
+namespace {
+
+constexpr std::size_t most_dimensions = 8;
+
+using Dims = std::vector<int>;
+
+int volume(const Dims& dims) { return std::reduce(dims.begin(), dims.end(), 1, std::multiplies()); }
+
+Dims read_dims(const Value& list) {
+  if (list.items().empty() || list.items().size() > most_dimensions) {
+    list.fail(fmt::format("expected 1 to {} dimensions", most_dimensions));
+  }
+  Dims dims;
+  for (const Value& item : list.items()) {
+    const std::int64_t length = item.as_integer(1, most_nodes);
+    if (volume(dims) * length > most_nodes) list.fail(fmt::format("more than the limit of {} routers", most_nodes));
+    dims.push_back(static_cast<int>(length));
+  }
+  return dims;
+}
+
+struct Shape {
+  Dims dims;
+  std::optional<bool> wraps;  // If it differs from the machine.
+};
+
+std::vector<Shape> read_shapes(const Value& list) {
+  std::vector<Shape> shapes;
+  for (const Value& item : list.items()) {
+    if (!item.is(Value::Kind::object)) {
+      shapes.push_back({read_dims(item), std::nullopt});
+      continue;
+    }
+    item.allow_only({"dims", "kind"});
+    shapes.push_back({read_dims(item.at("dims")), item.at("kind").as_choice({"mesh", "torus"}) == 1});
+  }
+  return shapes;
+}
+
+std::vector<double> read_factors(const Value& list) {
+  std::vector<double> factors;
+  for (const Value& item : list.items()) {
+    factors.push_back(static_cast<double>(item.as_quantity(Unit::none)));
+    if (!(factors.back() >= 1e-3 && factors.back() <= 1e3)) item.fail("a factor must be from 0.001 to 1000");
+  }
+  return factors;
+}
+
+std::vector<bool> read_flags(const Value& list) {
+  std::vector<bool> flags;
+  for (const Value& item : list.items()) flags.push_back(item.as_bool());
+  return flags;
+}
+
+const StructuredParameter<Dims> machine_dims{
+    {"topology.dims", "", "Routers along each dimension of a torus or mesh."}, "a list of 1 to 8 lengths", read_dims};
+const StructuredParameter<std::vector<Shape>> partitions{
+    {"topology.partitions", "[]",
+     "Shapes of which a job gets the smallest that holds it, as a network of its own. topology.dims, if given, is one "
+     "more such shape."},
+    R"(a list of dims, or of {"dims": …, "kind": "mesh"})", read_shapes};
+const StructuredParameter<std::vector<bool>> wrapped_dims{
+    {"topology.wrap", "[]", "Which dimensions of a torus are rings. If empty, all."}, "a list of true, false",
+    read_flags};
+const StructuredParameter<std::vector<double>> dimension_scale{
+    {"link.dimension_scale", "[]", "Each dimension's bandwidth, as a multiple of link.bandwidth. If empty, 1."},
+    "a list of numbers", read_factors};
+const IntegerParameter nodes_per_router{
+    {"topology.nodes_per_router", "1", "Nodes on each router of a torus or mesh. Between them there is no hop."}, 1, 64};
+
+/// A list with one value for each dimension, or an empty one that means `usual` for all.
+template <class T>
+std::vector<T> per_dimension(const StructuredParameter<std::vector<T>>& parameter, const Settings& settings,
+                             std::size_t dimensions, T usual) {
+  std::vector<T> values = parameter(settings);
+  if (values.empty()) values.assign(dimensions, usual);
+  if (values.size() != dimensions) {
+    parameter.value(settings).fail(fmt::format("{} values for {} dimensions", values.size(), dimensions));
+  }
+  return values;
+}
+
+/// A torus or a mesh. Packets finish one dimension before the next, the shorter way round.
+class Grid final : public Topology {
+ public:
+  Grid(const TopologyRequest& request, Dims dims, bool torus)
+      : dims_(std::move(dims)),
+        torus_(torus),
+        nodes_per_router_(static_cast<int>(nodes_per_router(request.settings))),
+        nics_per_router_(nodes_per_router_ * request.nics_per_node) {
+    const auto wraps = per_dimension(wrapped_dims, request.settings, dims_.size(), true);
+    const auto scale = per_dimension(dimension_scale, request.settings, dims_.size(), 1.0);
+    int stride = 1;
+    for (std::size_t d = 0; d < dims_.size(); ++d) {
+      axes_.push_back({dims_[d], stride, torus && wraps[d]});
+      link_kinds_.push_back({request.link.bandwidth.scaled(scale[d]), request.link.latency});
+      stride *= dims_[d];
+    }
+    if (std::int64_t{stride} * nodes_per_router_ > most_nodes) {
+      nodes_per_router.value(request.settings).fail(fmt::format("more than the limit of {} nodes", most_nodes));
+    }
+  }
+
+  std::string describe() const override {
+    std::vector<std::string> lengths;
+    for (const int length : dims_) lengths.push_back(std::to_string(length));
+    return fmt::format("{} {}", join(lengths, "x"), torus_ ? "torus" : "mesh");
+  }
+
+  int nodes() const override { return volume(dims_) * nodes_per_router_; }
+  LinkId links() const override { return volume(dims_) * ports(); }
+
+  Route start(int source_nic, int destination_nic) const override {
+    const int from = source_nic / nics_per_router_;
+    const int to = destination_nic / nics_per_router_;
+    return {.source = from, .destination = to, .at = from, .via = 0, .arrived = from == to};
+  }
+
+  Hop advance(Route& route, const LinkLoads& /*loads*/) const override {
+    // `via` remembers the first dimension that may be unfinished.
+    while (axes_[route.via].of(route.at) == axes_[route.via].of(route.destination)) ++route.via;
+    return step(route, route.via);
+  }
+
+  /// The box with the least sum of sides, which is the least distance across it.
+  std::vector<int> compact_nodes(int count) const override {
+    const int routers = (count + nodes_per_router_ - 1) / nodes_per_router_;
+    Dims box(dims_.size(), 1);
+    while (volume(box) < routers) {
+      std::size_t shortest = box.size();
+      for (std::size_t d = 0; d < box.size(); ++d) {
+        if (box[d] < dims_[d] && (shortest == box.size() || box[d] < box[shortest])) shortest = d;
+      }
+      ++box[shortest];
+    }
+    std::vector<int> chosen;
+    for (int node = 0; node < count; ++node) {
+      int router = 0;
+      int rest = node / nodes_per_router_;
+      for (std::size_t d = 0; d < box.size(); rest /= box[d++]) router += rest % box[d] * axes_[d].stride;
+      chosen.push_back(router * nodes_per_router_ + node % nodes_per_router_);
+    }
+    return chosen;
+  }
+
+ private:
+  struct Axis {
+    int of(int router) const { return static_cast<int>(static_cast<unsigned>(router) / stride % length); }
+
+    int length;
+    int stride;
+    bool wraps;
+  };
+
+  int ports() const { return 2 * static_cast<int>(axes_.size()); }
+
+  /// Half-way round a ring both ways are as short. Sources take them in a chessboard pattern, so each way gets half of
+  /// the pairs and a pair still has one route.
+  bool takes_ties_forward(int source) const {
+    int sum = 0;
+    for (const Axis& axis : axes_) sum += axis.of(source);
+    return sum % 2 == 0;
+  }
+
+  Hop step(Route& route, int dimension) const {
+    const Axis& axis = axes_[dimension];
+    const int from = axis.of(route.at);
+    const int to = axis.of(route.destination);
+    bool forward = to > from;
+    if (axis.wraps) {
+      const int ahead = forward ? to - from : to - from + axis.length;
+      forward = 2 * ahead == axis.length ? takes_ties_forward(route.source) : 2 * ahead < axis.length;
+    }
+    const Hop hop{route.at * ports() + 2 * dimension + (forward ? 0 : 1), dimension};
+    const int next = forward ? (from + 1 == axis.length ? 0 : from + 1) : (from == 0 ? axis.length : from) - 1;
+    route.at += (next - from) * axis.stride;
+    route.arrived = route.at == route.destination;
+    return hop;
+  }
+
+  Dims dims_;
+  bool torus_;
+  int nodes_per_router_;
+  int nics_per_router_;
+  std::vector<Axis> axes_;
+};
+
+/// The smallest shape that holds the job, or else the largest.
+std::unique_ptr<Topology> make_grid(const TopologyRequest& request, bool torus) {
+  std::vector<Shape> shapes = partitions(request.settings);
+  if (shapes.empty() || machine_dims.is_set(request.settings)) {
+    shapes.insert(shapes.begin(), {required(machine_dims, request.settings), std::nullopt});
+  }
+  const auto size = [per_router = nodes_per_router(request.settings)](const Shape& shape) {
+    return volume(shape.dims) * per_router;
+  };
+  std::ranges::stable_sort(shapes, {}, size);
+  const auto fitting = std::ranges::lower_bound(shapes, request.job_nodes, {}, size);
+  const Shape& chosen = fitting == shapes.end() ? shapes.back() : *fitting;
+  return std::make_unique<Grid>(request, chosen.dims, chosen.wraps.value_or(torus));
+}
+
+}  // namespace
+
+std::unique_ptr<Topology> make_torus(const TopologyRequest& request) { return make_grid(request, true); }
+std::unique_ptr<Topology> make_mesh(const TopologyRequest& request) { return make_grid(request, false); }
+
+}  // namespace breakeven

@@ -1,0 +1,53 @@
+#include "mpi_frontend/collectives/building_blocks.hpp"
+#include "sim/parameter.hpp"
+
+namespace breakeven {
+namespace {
+
+constexpr Reduction of_nothing{Operator::bor, Predefined::byte};
+
+Task<> dissemination(const Team& team) {
+  for (int distance = 1; distance < team.size(); distance *= 2) {
+    co_await team.exchange(team.ahead(distance), Payload(), team.ahead(-distance));
+  }
+}
+
+Task<> gather_and_release(const Team& team) {
+  co_await binomial_reduce(team, Payload(), of_nothing);
+  co_await binomial_broadcast(team, Payload());
+}
+
+using Algorithm = Task<> (*)(const Team&);
+
+const ChoiceParameter<Algorithm> algorithm{
+    {"mpi.barrier", "auto", "The barrier's algorithm. auto takes the barrier network if it may, else dissemination."},
+    {{"auto", nullptr}, {"dissemination", dissemination}, {"binomial", gather_and_release}}};
+
+Task<> on_barrier_network(const Team& team, GlobalNetwork& network) {
+  co_await team.self().cpu.work(network.overhead());
+  co_await join_globally(team, network, 0);
+}
+
+Task<> by_node(const Team& team, Algorithm among_nodes) {
+  const Team node = team.on_node();
+  co_await binomial_reduce(node, Payload(), of_nothing);
+  if (node.me() == 0) {
+    const Team leaders = team.leaders();
+    co_await among_nodes(leaders);
+  }
+  co_await binomial_broadcast(node, Payload());
+}
+
+}  // namespace
+
+Task<> barrier(const Team& team) {
+  World& world = team.self().world;
+  Algorithm chosen = world.setting<algorithm>();
+  if (chosen == nullptr) {
+    if (world.machine.barrier_network && team.spans_job()) return on_barrier_network(team, *world.machine.barrier_network);
+    chosen = dissemination;
+  }
+  return team.splits_by_node() ? by_node(team, chosen) : chosen(team);
+}
+
+}  // namespace breakeven

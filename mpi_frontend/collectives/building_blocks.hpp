@@ -1,0 +1,58 @@
+#pragma once
+
+#include <bit>
+
+#include "mpi_frontend/collectives/algorithms.hpp"
+
+/// Schedules that several collectives are made of. They run on any team; those with a root have it at 0.
+namespace breakeven {
+
+Task<Payload> binomial_broadcast(const Team& team, Payload data);
+Task<Payload> binomial_reduce(const Team& team, Payload data, Reduction reduction);
+Task<Payload> binomial_gather(const Team& team, Payload block);
+Task<Payload> binomial_scatter(const Team& team, Payload whole, const Offsets& offsets);
+Task<Payload> ring_allgather(const Team& team, Payload block, const Offsets& offsets);
+Task<Payload> ring_reduce_scatter(const Team& team, Payload data, Reduction reduction, const Offsets& offsets);
+Task<Payload> doubling_allgather(const Team& team, Payload block, const Offsets& offsets);
+
+/// Cuts `bytes` of elements into `parts` that differ by at most one element.
+Offsets even_parts(std::int64_t bytes, std::int64_t element, int parts);
+
+/// The largest hypercube in a team. Of the first ranks, each odd one stays out and is represented by the one before it.
+class Cube {
+ public:
+  /// With `nearest_first`, halving starts between neighbors, so that the longest messages go the shortest way.
+  Cube(const Team& team, bool nearest_first);
+
+  int size() const { return size_; }
+  bool stays_out() const { return team_.me() < 2 * extra_ && team_.me() % 2 == 1; }
+  bool represents_next() const { return team_.me() < 2 * extra_ && team_.me() % 2 == 0; }
+  int corner() const { return corner_; }
+  int rank_at(int corner) const;
+
+  /// Those that stay out hand over their data, to be combined.
+  Task<Payload> fold(Payload data, Reduction reduction) const;
+  /// Those that stayed out get their representative's data.
+  Task<Payload> unfold(Payload data) const;
+  /// Leaves each corner with its part, reduced. `offsets` are by corner.
+  Task<Payload> halve(Payload data, Reduction reduction, const Offsets& offsets) const;
+  /// Leaves each corner with all corners' parts, in order.
+  Task<Payload> redouble(Payload part) const;
+
+ private:
+  int reordered(int index) const;
+
+  const Team& team_;
+  bool nearest_first_;
+  int size_;
+  int extra_;
+  int corner_;
+};
+
+/// Whether the call can run on the reduction tree, which does integer sums, extremes and bitwise operators.
+bool fits_tree(const Team& team, Reduction reduction);
+Task<Payload> tree_allreduce(const Team& team, Payload data, Reduction reduction);
+/// Takes part in an operation of a network that spans the job.
+Task<> join_globally(const Team& team, GlobalNetwork& network, std::int64_t bytes);
+
+}  // namespace breakeven

@@ -1,0 +1,109 @@
+#include "mpi_frontend/collectives/forms.hpp"
+
+namespace breakeven {
+namespace {
+
+/// A collective that runs beside the rank's program, whenever the rank makes progress.
+class Background final : public Request {
+ public:
+  Background(const Participation& call, std::shared_ptr<const Plan> plan) : Request(call.self), call_(call), plan_(std::move(plan)) {
+    may_be_freed = false;
+  }
+
+  WaitsFor waits_for() const override { return call_.comm->absent_from(call_.number); }
+
+  Task<> run() {
+    const Team team(call_);
+    try {
+      co_await plan_->run(team);
+    } catch (const BrokenRule& rule) {
+      owner.world.blame(owner.id, call_.site, rule);
+    }
+    complete();
+  }
+
+ private:
+  Participation call_;
+  std::shared_ptr<const Plan> plan_;
+};
+
+Participation enter_for_background(Rank& self, const Plan& plan) {
+  Participation call = CollectiveCall(self, plan.comm, plan.agreement).participation;
+  call.blocking = false;
+  call.carries_user_data = true;
+  return call;
+}
+
+/// The schedule runs until it first has to wait, as it does inside a real library's call.
+Task<Ref<Request>> start(const Participation& call, const std::shared_ptr<const Plan>& plan) {
+  const auto request = make_ref<Background>(call, plan);
+  call.self.cpu.spawn([request] { return request->run(); });
+  co_await call.self.cpu.yield();
+  co_return request;
+}
+
+List list_of_length(const Op& op, const Key<List>& key, int length) {
+  if (op.has(key) && std::ssize(op[key]) != length) throw BadArgument("{} has {} items for {} peers", key.name, op[key].size(), length);
+  return op[key];
+}
+
+}  // namespace
+
+Task<> run_blocking(Rank& self, Plan plan) {
+  CollectiveCall call(self, plan.comm, plan.agreement);
+  call.participation.carries_user_data = true;
+  co_await plan.run(call.team);
+}
+
+Task<> run_nonblocking(Rank& self, const Op& op, Plan plan) {
+  const Participation call = enter_for_background(self, plan);
+  const auto kept = std::make_shared<const Plan>(std::move(plan));
+  const Ref<Request> request = co_await start(call, kept);
+  self.name_request(op, request);
+}
+
+// Every start uses the number of the call that made the request, so ranks may start their requests in any order.
+Task<> make_persistent(Rank& self, const Op& op, Plan plan) {
+  const Participation call = enter_for_background(self, plan);
+  const auto starter = [call, kept = std::make_shared<const Plan>(std::move(plan))] { return start(call, kept); };
+  self.requests.set(op[key::request], {nullptr, std::make_shared<const RequestHandle::Starter>(starter)});
+  return {};
+}
+
+std::vector<Buffer> peer_buffers(const Rank& self, const Op& op, const SideKeys& keys, const Buffer& whole, int peers) {
+  if (!op.has(keys.counts) && peers > 0) throw BadArgument("the key \"{}\" is missing", keys.counts.name);
+  const List counts = list_of_length(op, keys.counts, peers);
+  const List displacements = list_of_length(op, keys.displacements, peers);
+  const List types = keys.types == nullptr ? List() : list_of_length(op, *keys.types, peers);
+  std::vector<Buffer> buffers;
+  buffers.reserve(peers);
+  std::int64_t next = 0;
+  for (int peer = 0; peer < peers; ++peer) {
+    const TypeRef& type = types.empty() ? whole.type() : self.type(static_cast<Name>(types[peer]));
+    if (!displacements.empty()) next = checked_product(displacements[peer], keys.types == nullptr ? type->extent() : 1);
+    buffers.emplace_back(whole.address() + next, counts[peer], type);
+    next = checked_sum(next, counts[peer] * type->extent());
+  }
+  return buffers;
+}
+
+Offsets offsets_of(const std::vector<Buffer>& blocks) {
+  std::vector<std::int64_t> starts = {0};
+  for (const Buffer& block : blocks) starts.push_back(checked_sum(starts.back(), block.bytes()));
+  return [table = std::move(starts)](int member) { return table[member]; };
+}
+
+Reduction reduction_of(const Op& op, const Buffer& buffer, bool takes_derived) {
+  const Operator operation = op[key::reduce];
+  if (operation >= Operator::replace) throw BrokenRule("the operator {} is only for one-sided calls", name_of(operation));
+  const auto element = buffer.type()->element();
+  if (!takes_derived && !buffer.type()->is_predefined()) {
+    throw BrokenRule("a reduction's predefined operator cannot be applied to a derived datatype");
+  }
+  if (!element) throw BrokenRule("a reduction's datatype must be built from one predefined type");
+  // A trace that names neither type nor data gives only a size.
+  if (op.has(key::type) || buffer.address() || *element != Predefined::byte) check_legal(operation, *element);
+  return {operation, *element};
+}
+
+}  // namespace breakeven

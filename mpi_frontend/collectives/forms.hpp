@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "mpi_frontend/collectives/algorithms.hpp"
+
+namespace breakeven {
+
+/// A collective call with its arguments read and checked, ready to run once or many times.
+struct Plan {
+  Comm comm;
+  Agreement agreement;
+  std::function<Task<>(const Team&)> run;
+};
+
+Task<> run_blocking(Rank& self, Plan plan);
+Task<> run_nonblocking(Rank& self, const Op& op, Plan plan);
+Task<> make_persistent(Rank& self, const Op& op, Plan plan);
+
+/// Declares a collective's blocking, nonblocking and persistent forms.
+template <Plan (*plan)(Rank&, const Op&)>
+class CollectiveOps {
+ public:
+  CollectiveOps(const std::string& name, const std::string& help, const OpSpec::Keys& required, const OpSpec::Keys& optional,
+                OpSpec::Role role = OpSpec::Role::call)
+      : blocking_(name, role, help, required, optional + OpSpec::Keys{&key::comm},
+                  [](Rank& self, const Op& op) { return run_blocking(self, plan(self, op)); }),
+        nonblocking_("i" + name, role, "Starts " + name + ".", required, optional + OpSpec::Keys{&key::comm, &key::request},
+                     [](Rank& self, const Op& op) { return run_nonblocking(self, op, plan(self, op)); }),
+        persistent_(name + "_init", role, "Makes a persistent request for " + name + ".", required + OpSpec::Keys{&key::request},
+                    optional + OpSpec::Keys{&key::comm},
+                    [](Rank& self, const Op& op) { return make_persistent(self, op, plan(self, op)); }) {}
+
+ private:
+  OpSpec blocking_;
+  OpSpec nonblocking_;
+  OpSpec persistent_;
+};
+
+/// One side of a v or w form: which keys describe it.
+struct SideKeys {
+  const Key<List>& counts;
+  const Key<List>& displacements;
+  const Key<List>* types = nullptr;  ///< For a w form, whose displacements are in bytes.
+};
+
+/// A buffer for each of `peers`, at displacements from `whole`'s address and by default of its type.
+std::vector<Buffer> peer_buffers(const Rank& self, const Op& op, const SideKeys& keys, const Buffer& whole, int peers);
+
+/// The offsets of blocks that are packed one after the other.
+Offsets offsets_of(const std::vector<Buffer>& blocks);
+
+/// The op's operator, checked against the buffer's type. Only the proposals take it on a derived type.
+Reduction reduction_of(const Op& op, const Buffer& buffer, bool takes_derived = false);
+
+inline const OpSpec::Keys buffer_keys = {&key::count, &key::type, &key::buf, &key::offset};
+inline const OpSpec::Keys two_buffer_keys = buffer_keys + OpSpec::Keys{&key::result, &key::result_offset};
+inline const OpSpec::Keys two_type_keys = two_buffer_keys + OpSpec::Keys{&key::result_count, &key::result_type};
+inline const OpSpec::Keys listed_keys = {&key::type, &key::buf, &key::offset, &key::result, &key::result_offset, &key::result_type};
+
+}  // namespace breakeven

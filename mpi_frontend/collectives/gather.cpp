@@ -1,0 +1,98 @@
+// Gather, scatter and allgather.
+
+#include <algorithm>
+
+#include "mpi_frontend/collectives/building_blocks.hpp"
+#include "sim/parameter.hpp"
+
+namespace breakeven {
+namespace {
+
+/// The bytes from `start` on, and then those before it.
+Payload rotated(const Payload& whole, std::int64_t start) {
+  Payload result = whole.slice({start, whole.size()});
+  result.append(whole.slice({0, start}));
+  return result;
+}
+
+Task<Payload> linear_gather(const Team& team, Payload block) {
+  if (team.me() != 0) co_await team.send(0, block);
+  for (int member = 1; member < team.size() && team.me() == 0; ++member) {
+    const Payload part = co_await team.receive(member);
+    block.append(part);
+  }
+  co_return block;
+}
+
+Task<Payload> linear_scatter(const Team& team, Payload whole, const Offsets& offsets) {
+  if (team.me() != 0) co_return co_await team.receive(0);
+  for (int member = 1; member < team.size(); ++member) {
+    const Payload part = whole.slice({offsets(member), offsets(member + 1)});
+    co_await team.send(member, part);
+  }
+  co_return whole.slice({0, offsets(1)});
+}
+
+/// Each rank holds the blocks from its own on, round the ring, and doubles them in each step.
+Task<Payload> bruck(const Team& team, Payload block, const Offsets& offsets) {
+  const std::int64_t total = offsets(team.size());
+  const std::int64_t own = offsets(team.me());
+  for (int held = 1; held < team.size(); held *= 2) {
+    const int end = team.me() + std::min(held, team.size() - held);
+    const Payload front = block.slice({0, (end <= team.size() ? offsets(end) : total + offsets(end - team.size())) - own});
+    const Payload more = co_await team.exchange(team.ahead(-held), front, team.ahead(held));
+    block.append(more);
+  }
+  co_await team.self().cpu.work(team.self().world.machine.cpu.copy_rate.time_for(own == 0 ? 0 : total));
+  co_return block.size() == total ? rotated(block, total - own) : block;
+}
+
+Task<Payload> by_size(const Team& team, Payload block, const Offsets& offsets) {
+  const std::int64_t total = offsets(team.size());
+  if (total < 524288 && std::has_single_bit(static_cast<unsigned>(team.size()))) {
+    return doubling_allgather(team, std::move(block), offsets);
+  }
+  return (total < 81920 ? bruck : ring_allgather)(team, std::move(block), offsets);
+}
+
+using Algorithm = Task<Payload> (*)(const Team&, Payload, const Offsets&);
+
+const ChoiceParameter<Task<Payload> (*)(const Team&, Payload)> gather_algorithm{
+    {"mpi.gather", "binomial", "The algorithm of gather. gatherv is linear, as in MPICH."},
+    {{"binomial", binomial_gather}, {"linear", linear_gather}}};
+const ChoiceParameter<Algorithm> scatter_algorithm{
+    {"mpi.scatter", "binomial", "The algorithm of scatter. scatterv is linear, as in MPICH."},
+    {{"binomial", binomial_scatter}, {"linear", linear_scatter}}};
+const ChoiceParameter<Algorithm> allgather_algorithm{
+    {"mpi.allgather", "auto", "The algorithm of allgather and allgatherv. auto chooses by size as MPICH does."},
+    {{"auto", by_size}, {"recursive_doubling", doubling_allgather}, {"bruck", bruck}, {"ring", ring_allgather}}};
+
+}  // namespace
+
+Task<Payload> gather(const Team& team, Payload block, int root) {
+  const Team from_root = team.rooted_at(root);
+  const Payload whole = co_await team.self().world.setting<gather_algorithm>()(from_root, block);
+  co_return team.me() == root ? rotated(whole, whole.size() - root * block.size()) : Payload();
+}
+
+Task<Payload> scatter(const Team& team, Payload whole, std::int64_t block_bytes, int root) {
+  const Team from_root = team.rooted_at(root);
+  const Offsets offsets = equal_blocks(block_bytes);
+  if (team.me() == root) whole = rotated(whole, offsets(root));
+  co_return co_await team.self().world.setting<scatter_algorithm>()(from_root, whole, offsets);
+}
+
+Task<Payload> allgather(const Team& team, Payload block, const Offsets& offsets) {
+  const Algorithm chosen = team.self().world.setting<allgather_algorithm>();
+  if (!team.splits_by_node() || !team.by_node().consecutive) co_return co_await chosen(team, block, offsets);
+  const Team node = team.on_node();
+  block = co_await binomial_gather(node, block);
+  if (node.me() == 0) {
+    const Team leaders = team.leaders();
+    const Offsets by_leader = [&](int leader) { return offsets(team.by_node().starts[leader]); };
+    block = co_await chosen(leaders, block, by_leader);
+  }
+  co_return co_await binomial_broadcast(node, block);
+}
+
+}  // namespace breakeven

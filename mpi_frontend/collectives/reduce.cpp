@@ -1,0 +1,116 @@
+// Reduce and allreduce.
+
+#include "mpi_frontend/collectives/building_blocks.hpp"
+#include "sim/parameter.hpp"
+
+namespace breakeven {
+namespace {
+
+Task<Payload> recursive_doubling(const Team& team, Payload data, Reduction reduction) {
+  const Cube cube(team, false);
+  data = co_await cube.fold(data, reduction);
+  for (int distance = 1; distance < cube.size() && !cube.stays_out(); distance *= 2) {
+    const int partner = cube.rank_at(cube.corner() ^ distance);
+    const Payload other = co_await team.exchange(partner, data, partner);
+    co_await team.combine(data, other, reduction);
+  }
+  co_return co_await cube.unfold(data);
+}
+
+Task<Payload> fold_and_halve(const Cube& cube, Payload data, Reduction reduction) {
+  const Offsets parts = even_parts(data.size(), size_of(reduction.type), cube.size());
+  data = co_await cube.fold(data, reduction);
+  if (!cube.stays_out()) data = co_await cube.halve(data, reduction, parts);
+  co_return data;
+}
+
+Task<Payload> rabenseifner_allreduce(const Team& team, Payload data, Reduction reduction) {
+  const Cube cube(team, true);
+  data = co_await fold_and_halve(cube, data, reduction);
+  if (!cube.stays_out()) data = co_await cube.redouble(data);
+  co_return co_await cube.unfold(data);
+}
+
+Task<Payload> rabenseifner_reduce(const Team& team, Payload data, Reduction reduction) {
+  const Cube cube(team, true);
+  data = co_await fold_and_halve(cube, data, reduction);
+  for (int distance = 1; distance < cube.size() && !cube.stays_out(); distance *= 2) {
+    const int partner = cube.rank_at(cube.corner() ^ distance);
+    if ((cube.corner() & distance) != 0) {
+      co_await team.send(partner, data);
+      break;
+    }
+    const Payload part = co_await team.receive(partner);
+    data.append(part);
+  }
+  co_return data;
+}
+
+Task<Payload> ring(const Team& team, Payload data, Reduction reduction) {
+  const Offsets parts = even_parts(data.size(), size_of(reduction.type), team.size());
+  const Payload part = co_await ring_reduce_scatter(team, data, reduction, parts);
+  co_return co_await ring_allgather(team, part, parts);
+}
+
+Task<Payload> reduce_and_broadcast(const Team& team, Payload data, Reduction reduction) {
+  data = co_await binomial_reduce(team, data, reduction);
+  co_return co_await binomial_broadcast(team, data);
+}
+
+using Algorithm = Task<Payload> (*)(const Team&, Payload, Reduction);
+
+template <Algorithm if_short, Algorithm if_long>
+Task<Payload> by_size(const Team& team, Payload data, Reduction reduction) {
+  const bool is_long = data.size() > 2048 && data.size() / size_of(reduction.type) >= Cube(team, false).size();
+  return (is_long ? if_long : if_short)(team, std::move(data), reduction);
+}
+
+constexpr Algorithm automatic_allreduce = by_size<recursive_doubling, rabenseifner_allreduce>;
+constexpr Algorithm automatic_reduce = by_size<binomial_reduce, rabenseifner_reduce>;
+
+const ChoiceParameter<Algorithm> allreduce_algorithm{
+    {"mpi.allreduce", "auto", "The algorithm of allreduce. auto takes the tree if it may, else chooses by size as MPICH does."},
+    {{"auto", automatic_allreduce},
+     {"recursive_doubling", recursive_doubling},
+     {"rabenseifner", rabenseifner_allreduce},
+     {"ring", ring},
+     {"binomial", reduce_and_broadcast}}};
+const ChoiceParameter<Algorithm> reduce_algorithm{
+    {"mpi.reduce", "auto", "The algorithm of reduce. auto takes the tree if it may, else chooses by size as MPICH does."},
+    {{"auto", automatic_reduce}, {"binomial", binomial_reduce}, {"rabenseifner", rabenseifner_reduce}}};
+
+}  // namespace
+
+Task<Payload> allreduce(const Team& team, Payload data, Reduction reduction) {
+  const Algorithm chosen = team.self().world.setting<allreduce_algorithm>();
+  if (chosen == automatic_allreduce && fits_tree(team, reduction)) co_return co_await tree_allreduce(team, data, reduction);
+  if (!team.splits_by_node()) co_return co_await chosen(team, data, reduction);
+  const Team node = team.on_node();
+  data = co_await binomial_reduce(node, data, reduction);
+  if (node.me() == 0) {
+    const Team leaders = team.leaders();
+    data = co_await chosen(leaders, data, reduction);
+  }
+  co_return co_await binomial_broadcast(node, data);
+}
+
+Task<Payload> reduce(const Team& team, Payload data, Reduction reduction, int root) {
+  const Algorithm chosen = team.self().world.setting<reduce_algorithm>();
+  if (chosen == automatic_reduce && fits_tree(team, reduction)) co_return co_await tree_allreduce(team, data, reduction);
+  if (!team.splits_by_node()) {
+    const Team rotated = team.rooted_at(root);
+    co_return co_await chosen(rotated, data, reduction);
+  }
+  const Team node = team.on_node();
+  const int root_place = team.by_node().place_of[root];
+  data = co_await binomial_reduce(node, data, reduction);
+  if (node.me() == 0) {
+    const Team leaders = team.leaders().rooted_at(team.by_node().node_of[root]);
+    data = co_await chosen(leaders, data, reduction);
+    if (root_place != 0 && leaders.me() == 0) co_await node.send(root_place, data);
+  }
+  if (root_place != 0 && team.me() == root) data = co_await node.receive(0);
+  co_return data;
+}
+
+}  // namespace breakeven

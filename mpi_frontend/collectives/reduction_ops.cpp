@@ -1,0 +1,69 @@
+// Barrier and the collectives that reduce.
+
+#include "mpi_frontend/collectives/forms.hpp"
+
+namespace breakeven {
+namespace {
+
+Plan plan_barrier(Rank& self, const Op& op) { return {self.comm(op[key::comm]), {}, barrier}; }
+
+/// `count` items to reduce: the op's buf, or in place its result.
+Buffer operand(const Rank& self, const Op& op, std::int64_t count) {
+  return (op[key::buf] == Name::in_place ? self.result_buffer(op) : self.buffer(op)).part(0, count);
+}
+
+enum class Kind { reduce, allreduce, scan, exscan };
+
+template <Kind kind>
+Plan plan_reduction(Rank& self, const Op& op) {
+  const Comm comm = self.comm(op[key::comm]);
+  const Buffer in = operand(self, op, op[key::count]);
+  const Reduction reduction = reduction_of(op, in);
+  const int root = op[key::root];
+  comm->world_rank(root);
+  return {comm, {root, reduction.operation, in}, [in, out = self.result_buffer(op), reduction, root](const Team& team) -> Task<> {
+            Payload data = team.self().read(in);
+            if constexpr (kind == Kind::reduce) {
+              data = co_await reduce(team, data, reduction, root);
+            } else if constexpr (kind == Kind::allreduce) {
+              data = co_await allreduce(team, data, reduction);
+            } else {
+              data = co_await scan(team, data, reduction, kind == Kind::scan);
+            }
+            if (kind != Kind::reduce || team.me() == root) team.self().write(out, data);
+          }};
+}
+
+Plan plan_reduce_scatter(Rank& self, const Op& op) {
+  const Comm comm = self.comm(op[key::comm]);
+  Buffer out = self.result_buffer(op);
+  Offsets offsets = equal_blocks(out.bytes());
+  std::uint64_t counts = 0;
+  if (op.has(key::recvcounts)) {
+    const std::vector<Buffer> blocks = peer_buffers(self, op, {key::recvcounts, key::rdispls}, out, comm->size());
+    offsets = offsets_of(blocks);
+    counts = fingerprint(op[key::recvcounts]);
+    out = out.part(0, blocks[comm.rank].count());
+  }
+  const Reduction reduction = reduction_of(op, operand(self, op, 1));
+  const Buffer in = operand(self, op, offsets(comm->size()) / size_of(reduction.type));
+  return {comm, {0, reduction.operation, in, counts, "recvcounts"}, [=](const Team& team) -> Task<> {
+            const Payload block = co_await reduce_scatter(team, team.self().read(in), reduction, offsets);
+            team.self().write(out, block);
+          }};
+}
+
+const OpSpec::Keys reducing = two_buffer_keys + OpSpec::Keys{&key::reduce};
+
+const CollectiveOps<plan_barrier> barrier_ops{"barrier", "Waits for all ranks.", {}, {}};
+const CollectiveOps<plan_reduction<Kind::reduce>> reduce_ops{"reduce", "Reduces to the root.", {}, reducing + OpSpec::Keys{&key::root}};
+const CollectiveOps<plan_reduction<Kind::allreduce>> allreduce_ops{"allreduce", "Reduces to all ranks.", {}, reducing};
+const CollectiveOps<plan_reduction<Kind::scan>> scan_ops{"scan", "Reduces over the ranks up to this one.", {}, reducing};
+const CollectiveOps<plan_reduction<Kind::exscan>> exscan_ops{"exscan", "Reduces over the ranks before this one.", {}, reducing};
+const CollectiveOps<plan_reduce_scatter> reduce_scatter_ops{
+    "reduce_scatter", "Reduces, and leaves each rank its recvcounts items, or else count.", {}, reducing + OpSpec::Keys{&key::recvcounts}};
+const CollectiveOps<plan_reduce_scatter> reduce_scatter_block_ops{
+    "reduce_scatter_block", "Reduces, and leaves each rank count items.", {}, reducing};
+
+}  // namespace
+}  // namespace breakeven

@@ -1,0 +1,121 @@
+#include "mpi_frontend/collectives/team.hpp"
+
+#include "sim/parameter.hpp"
+
+namespace breakeven {
+namespace {
+
+const FlagParameter node_aware{
+    {"mpi.node_aware", "true", "Whether collectives run within each node first, and then among one rank of each node."}};
+
+}  // namespace
+
+Team Team::rooted_at(int root) const {
+  Team rotated = *this;
+  rotated.shift_ = (shift_ + root) % size();
+  rotated.me_ = ahead(-root);
+  return rotated;
+}
+
+bool Team::splits_by_node() const {
+  World& world = self().world;
+  if (!world.setting<node_aware>() || world.machine.placement.nodes() == world.workload.ranks()) return false;
+  const auto nodes = std::ssize(by_node().leaders);
+  return nodes > 1 && nodes < size();
+}
+
+Team Team::on_node() const {
+  const int rank = call_->comm.rank;
+  return {*call_, by_node().on_node(by_node().node_of[rank]), by_node().place_of[rank]};
+}
+
+Team Team::leaders() const { return {*call_, by_node().leaders, by_node().node_of[call_->comm.rank]}; }
+
+Envelope Team::envelope(int world_source, int slot) const {
+  constexpr std::int64_t slots = 1 << 16;
+  return {2 * call_->comm->context() + 1, world_source, call_->number * slots + slot};
+}
+
+Task<Ref<Request>> Team::start(Ref<Letter> letter) const {
+  if (call_->carries_user_data) self().world.count_payload(letter->source, letter->destination, letter->size());
+  return Letter::send(std::move(letter));
+}
+
+Task<Ref<Request>> Team::start_send(int to, const Buffer& buffer, int slot) const {
+  return start(letter_from(self(), world_rank(to), envelope(self().id, slot), buffer));
+}
+
+Task<Ref<Request>> Team::start_send(int to, Payload data, int slot) const {
+  return start(make_ref<Letter>(self(), world_rank(to), envelope(self().id, slot), std::move(data)));
+}
+
+Task<Ref<Receive>> Team::start_receive(int from, Buffer buffer, int slot) const {
+  const auto receive = make_ref<Receive>(self(), call_->site, envelope(world_rank(from), slot), world_rank(from));
+  receive->buffer = std::move(buffer);
+  receive->exact = true;
+  co_await post_receive(receive);
+  co_return receive;
+}
+
+Task<> Team::wait_all(const std::vector<Ref<Request>>& requests) const {
+  for (const Ref<Request>& request : requests) {
+    if (request != nullptr) co_await request->completion();
+  }
+}
+
+Task<> Team::send(int to, Payload data) const {
+  const Ref<Request> sending = co_await start_send(to, std::move(data));
+  if (sending != nullptr) co_await sending->completion();
+}
+
+Task<Payload> Team::receive(int from) const {
+  const Ref<Receive> receiving = co_await start_receive(from);
+  co_await receiving->completion();
+  co_return std::move(receiving->payload);
+}
+
+Task<Payload> Team::exchange(int to, Payload data, int from) const {
+  const Ref<Request> sending = co_await start_send(to, std::move(data));
+  const Ref<Receive> receiving = co_await start_receive(from);
+  co_await receiving->completion();
+  if (sending != nullptr) co_await sending->completion();
+  co_return std::move(receiving->payload);
+}
+
+Task<Payload> Team::pack(const Buffer& from) const {
+  co_await self().cpu.work(self().world.packing.pack(from));
+  co_return self().read(from);
+}
+
+Task<> Team::unpack(const Buffer& to, const Payload& data) const {
+  if (data.size() != to.bytes()) {
+    throw BrokenRule("mismatched collective call: {} B arrive for a buffer of {}", data.size(), to.describe());
+  }
+  co_await self().cpu.work(self().world.packing.pack(to));
+  self().write(to, data);
+}
+
+Task<> Team::copy(const Buffer& from, const Buffer& to) const {
+  if (from.bytes() != to.bytes() || !signatures_match(*from.type(), *to.type(), from.bytes())) {
+    throw BrokenRule("the type signatures do not match: this rank sends itself {}, but receives {}", from.describe(), to.describe());
+  }
+  const PackingCosts& costs = self().world.packing;
+  co_await self().cpu.work(from.is_contiguous() ? costs.copy(to) : costs.pack(from) + costs.pack(to));
+  self().write(to, self().read(from));
+}
+
+Cpu::Work Team::combine(Payload& into, const Payload& part, Reduction reduction) const {
+  if (part.size() != into.size()) {
+    throw BrokenRule("mismatched collective call: {} B arrive to be combined with {} B", part.size(), into.size());
+  }
+  into.combine(0, part, reduction.operation, reduction.type);
+  return self().cpu.work(self().world.machine.cpu.combine_rate.time_for(part.size()));
+}
+
+CollectiveCall::CollectiveCall(Rank& self, const Comm& comm, const Agreement& agreement, std::shared_ptr<void> offered)
+    : Explanation(self),
+      shared_(std::move(offered)),
+      participation{self, comm, self.site, comm->enter(self.world, comm.rank, self.site, agreement, shared_)},
+      team(participation) {}
+
+}  // namespace breakeven

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "mpi_frontend/p2p/messaging.hpp"
+#include "mpi_frontend/runtime/rank.hpp"
+
+namespace breakeven {
+
+struct Reduction {
+  Operator operation;
+  Predefined type;
+};
+
+/// One rank's part in one collective call.
+struct Participation {
+  Rank& self;
+  Comm comm;
+  Site site;
+  std::int64_t number;  ///< Of the call on its communicator. Its messages carry it as their tag.
+  bool blocking = true;
+  bool carries_user_data = false;
+};
+
+/// The ranks that run a schedule together, numbered from 0: a whole communicator, or a part of it.
+class Team {
+ public:
+  explicit Team(const Participation& call) : Team(call, call.comm->members(), call.comm.rank) {}
+
+  const Participation& call() const { return *call_; }
+  Rank& self() const { return call_->self; }
+  int size() const { return static_cast<int>(members_.size()); }
+  int me() const { return me_; }
+  /// The member `distance` places further round the ring.
+  int ahead(int distance) const { return (me_ + distance + size()) % size(); }
+
+  /// The same ranks, renumbered so that `root` is 0.
+  Team rooted_at(int root) const;
+  /// Whether the schedule should run within each node and then among the nodes' leaders. For a whole communicator.
+  bool splits_by_node() const;
+  const NodeGroups& by_node() const { return call_->comm->by_node(self().world); }
+  Team on_node() const;
+  /// For the rank that is 0 of its on_node().
+  Team leaders() const;
+  /// Whether the call may use a network that spans the partition.
+  bool spans_job() const { return call_->blocking && size() > 1 && size() == self().world.workload.ranks(); }
+
+  Task<> send(int to, Payload data) const;
+  Task<Payload> receive(int from) const;
+  Task<Payload> exchange(int to, Payload data, int from) const;
+
+  // For schedules that go straight from and to the user's buffers. A null request is complete.
+  Task<Ref<Request>> start_send(int to, const Buffer& buffer, int slot = 0) const;
+  Task<Ref<Request>> start_send(int to, Payload data, int slot = 0) const;
+  /// Without a buffer, the request keeps the payload.
+  Task<Ref<Receive>> start_receive(int from, Buffer buffer = {}, int slot = 0) const;
+  Task<> wait_all(const std::vector<Ref<Request>>& requests) const;
+
+  // These take the core's time.
+  Task<Payload> pack(const Buffer& from) const;
+  Task<> unpack(const Buffer& to, const Payload& data) const;
+  Task<> copy(const Buffer& from, const Buffer& to) const;
+  Cpu::Work combine(Payload& into, const Payload& part, Reduction reduction) const;
+
+ private:
+  Team(const Participation& call, std::span<const int> members, int me) : call_(&call), members_(members), me_(me) {}
+
+  int world_rank(int member) const { return members_[(member + shift_) % size()]; }
+  Envelope envelope(int world_source, int slot) const;
+  Task<Ref<Request>> start(Ref<Letter> letter) const;
+
+  const Participation* call_;
+  std::span<const int> members_;
+  int me_;
+  int shift_ = 0;
+};
+
+/// A blocking collective call that a rank is in, from its entry on.
+class CollectiveCall final : public Explanation {
+ public:
+  /// Throws BrokenRule if other ranks make another call, or this one with other arguments.
+  CollectiveCall(Rank& self, const Comm& comm, const Agreement& agreement = {}, std::shared_ptr<void> offered = nullptr);
+
+  /// The `offered` of the rank that entered first: room for what the call's ranks build together.
+  template <class T>
+  std::shared_ptr<T> shared() const {
+    return std::static_pointer_cast<T>(shared_);
+  }
+  WaitsFor explain() const override { return participation.comm->absent_from(participation.number); }
+
+ private:
+  std::shared_ptr<void> shared_;
+
+ public:
+  Participation participation;
+  const Team team;
+};
+
+}  // namespace breakeven

@@ -1,0 +1,103 @@
+#include "mpi_frontend/comm/communicator.hpp"
+
+#include "mpi_frontend/runtime/deadlock.hpp"
+#include "mpi_frontend/runtime/world.hpp"
+#include "sim/int_map.hpp"
+#include "sim/random.hpp"
+
+namespace breakeven {
+namespace {
+
+/// What differs, or nothing.
+std::string difference(const Agreement& own, const Agreement& first) {
+  if (own.root != first.root) return fmt::format("root is {} here and {}", own.root, first.root);
+  if (own.operation != first.operation) {
+    return fmt::format("the operator is {} here and {}", name_of(own.operation), name_of(first.operation));
+  }
+  if (own.block.bytes() != first.block.bytes() ||
+      (own.block.bytes() > 0 && !signatures_match(*own.block.type(), *first.block.type(), own.block.bytes()))) {
+    return fmt::format("the data is {} here and {}", own.block.describe(), first.block.describe());
+  }
+  if (own.other != first.other) return fmt::format("{} must be the same on all ranks, but is different", own.other_name);
+  return {};
+}
+
+}  // namespace
+
+std::uint64_t fingerprint(List list) {
+  std::uint64_t hash = list.size();
+  for (const std::int64_t item : list) hash = scramble(hash) + static_cast<std::uint64_t>(item);
+  return hash;
+}
+
+Ref<Communicator> make_communicator(World& world, std::vector<int> members) {
+  auto communicator = make_ref<Communicator>(world.new_context(), std::move(members));
+  world.watch(communicator);
+  return communicator;
+}
+
+int Communicator::world_rank(int rank) const {
+  if (rank < 0 || rank >= size()) throw BadArgument("rank {} is out of range: the communicator has {} ranks", rank, size());
+  return members_[rank];
+}
+
+const NodeGroups& Communicator::by_node(const World& world) {
+  if (by_node_ != nullptr) return *by_node_;
+  NodeGroups& groups = *(by_node_ = std::make_unique<NodeGroups>());
+  IntMap<int> numbers;  // Plus one.
+  std::vector<int> sizes;
+  for (const int member : members_) {
+    int& number = numbers[world.machine.placement.node_of(member)];
+    if (number == 0) {
+      groups.leaders.push_back(member);
+      sizes.push_back(0);
+      number = static_cast<int>(sizes.size());
+    }
+    groups.node_of.push_back(number - 1);
+    groups.place_of.push_back(sizes[number - 1]++);
+  }
+  groups.starts = {0};
+  for (const int on_node : sizes) groups.starts.push_back(groups.starts.back() + on_node);
+  groups.members.resize(members_.size());
+  for (int rank = 0; rank < size(); ++rank) groups.members[groups.starts[groups.node_of[rank]] + groups.place_of[rank]] = members_[rank];
+  groups.consecutive = groups.members == members_;
+  return groups;
+}
+
+std::int64_t Communicator::enter(const World& world, int member, const Site& site, const Agreement& agreement,
+                                 std::shared_ptr<void>& shared) {
+  const std::int64_t number = calls_made_[member]++;
+  if (number - first_open_call_ == std::ssize(open_calls_)) open_calls_.push_back({site, member, agreement, 0, shared});
+  Call& call = open_calls_[number - first_open_call_];
+  const auto first = [&] { return world.where(members_[call.first_member], call.site); };
+  if (call.site.spec != site.spec) {
+    throw BrokenRule("collective calls must come in the same order on all ranks, but this one meets {}", first());
+  }
+  if (const std::string differs = difference(agreement, call.agreement); !differs.empty()) {
+    throw BrokenRule("mismatched collective call: {} at {}", differs, first());
+  }
+  shared = call.shared;
+  if (++call.entered == size()) {
+    open_calls_.pop_front();
+    ++first_open_call_;
+  }
+  return number;
+}
+
+WaitsFor Communicator::absent_from(std::int64_t call) const {
+  WaitsFor absent{{}, "to make this collective call"};
+  for (int member = 0; member < size(); ++member) {
+    if (calls_made_[member] <= call) absent.ranks.push_back(members_[member]);
+  }
+  if (absent.ranks.empty()) absent.what = "to send its part of this collective call: the ranks' arguments do not match";
+  return absent;
+}
+
+void Communicator::check_all_calls_were_joined(const World& world) const {
+  if (is_settled()) return;
+  const Call& call = open_calls_.front();
+  world.blame(members_[call.first_member], call.site,
+              BrokenRule("every rank must make a collective call, but {} never did", list_ranks(absent_from(first_open_call_).ranks)));
+}
+
+}  // namespace breakeven

@@ -1,0 +1,90 @@
+#include "mpi_frontend/datatype/buffer.hpp"
+
+#include "mpi_frontend/broken_rule.hpp"
+
+namespace breakeven {
+namespace {
+
+/// Visits the buffer's blocks where memory may hold anything but zeros.
+void visit_written(const Buffer& buffer, Memory& memory, int rank, const Datatype::Visit& visit) {
+  const Span footprint = buffer.type()->footprint(buffer.count());
+  const auto [object, start] = buffer.address();
+  std::vector<Span> spans = memory.written(rank, object, {start + footprint.begin, start + footprint.end});
+  merge_spans(spans);
+  for (const Span span : spans) buffer.type()->visit_memory(buffer.count(), {span.begin - start, span.end - start}, visit);
+}
+
+}  // namespace
+
+Buffer::Buffer(Address address, std::int64_t count, TypeRef type) : address_(address), count_(count), type_(std::move(type)) {
+  checked_product(count_, type_->size());
+  checked_sum(address_.offset, checked_product(count_, type_->extent()));
+}
+
+Buffer Buffer::part(std::int64_t first, std::int64_t count) const {
+  return {address_ + checked_product(first, type_->extent()), count, type_};
+}
+
+const Buffer& Buffer::writable() const {
+  if (!type_->is_predefined() && type_->overlaps(count_)) {
+    throw BrokenRule("a datatype that describes memory to be written must not have overlapping entries");
+  }
+  return *this;
+}
+
+std::string Buffer::describe() const {
+  const auto element = type_->element();
+  if (!element) return fmt::format("{} B of mixed types", bytes());
+  return fmt::format("{} x {}", bytes() / size_of(*element), name_of(*element));
+}
+
+Payload Buffer::read(Memory& memory, int rank) const {
+  if (!address_) return Payload(bytes());
+  Payload payload = Payload::zeros(bytes());
+  visit_written(*this, memory, rank, [&](const Block& block) {
+    in_pieces({0, block.size}, 1, [&](std::int64_t at, std::span<std::byte> room) {
+      memory.read(rank, address_ + block.in_memory + at, room);
+      payload.write(block.in_message + at, room);
+    });
+  });
+  return payload;
+}
+
+void Buffer::write(Memory& memory, int rank, const Payload& payload) const {
+  if (!address_ || !payload.has_data()) return;
+  visit_written(*this, memory, rank, [&](const Block& block) {
+    const std::int64_t start = address_.offset + block.in_memory;
+    const std::int64_t size = std::min(block.size, payload.size() - block.in_message);
+    if (size > 0) memory.zero(rank, address_.object, {start, start + size});
+  });
+  std::vector<Span> spans = payload.written();
+  merge_spans(spans);
+  for (const Span span : spans) {
+    type_->visit_message(span, [&](const Block& block) {
+      in_pieces({0, block.size}, 1, [&](std::int64_t at, std::span<std::byte> room) {
+        payload.read(block.in_message + at, room);
+        memory.write(rank, address_ + block.in_memory + at, room);
+      });
+    });
+  }
+}
+
+void Buffer::combine(Memory& memory, int rank, const Payload& payload, Operator operation) const {
+  if (!address_ || !payload.has_data() || operation == Operator::no_op) return;
+  if (operation == Operator::replace) return write(memory, rank, payload);
+  Payload held = read(memory, rank);
+  held.combine(0, payload, operation, *type_->element());
+  write(memory, rank, held);
+}
+
+bool signatures_match(const Datatype& sent, const Datatype& received, std::int64_t bytes) {
+  if (sent.element() && sent.element() == received.element()) return true;
+  if (sent.element() == Predefined::packed || received.element() == Predefined::packed) return true;
+  return sent.signature_of_first(bytes) == received.signature_of_first(bytes);
+}
+
+void check_legal(Operator operation, Predefined type) {
+  if (!is_legal(operation, type)) throw BrokenRule("the operator {} is not defined for {}", name_of(operation), name_of(type));
+}
+
+}  // namespace breakeven

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+
+#include "models/memory/memory.hpp"
+#include "mpi_frontend/datatype/datatype.hpp"
+#include "mpi_frontend/datatype/payload.hpp"
+
+namespace breakeven {
+
+/// MPI's triple of address, count and datatype. Without an address it stands for a size alone.
+class Buffer {
+ public:
+  Buffer() = default;
+  /// Throws BrokenRule if its size or reach overflows.
+  Buffer(Address address, std::int64_t count, TypeRef type);
+
+  Address address() const { return address_; }
+  std::int64_t count() const { return count_; }
+  const TypeRef& type() const { return type_; }
+  std::int64_t bytes() const { return type_ == nullptr ? 0 : count_ * type_->size(); }
+  std::int64_t blocks() const { return type_ == nullptr ? 0 : type_->blocks(count_); }
+  bool is_contiguous() const { return type_ == nullptr || (type_->is_predefined() || blocks() <= 1); }
+
+  /// `count` items from item `first` on.
+  Buffer part(std::int64_t first, std::int64_t count) const;
+  /// The same buffer, after a check that it may be written: no byte is in it twice.
+  const Buffer& writable() const;
+  /// "3 x double"
+  std::string describe() const;
+
+  // These move bytes and take no time.
+  Payload read(Memory& memory, int rank) const;
+  /// The payload may be shorter than the buffer.
+  void write(Memory& memory, int rank, const Payload& payload) const;
+  void combine(Memory& memory, int rank, const Payload& payload, Operator operation) const;
+
+ private:
+  Address address_;
+  std::int64_t count_ = 0;
+  TypeRef type_;
+};
+
+/// Whether `bytes` of `sent` have the same type signature as the start of `received`. MPI_PACKED matches anything.
+bool signatures_match(const Datatype& sent, const Datatype& received, std::int64_t bytes);
+
+/// Throws BrokenRule unless the operator is defined for the type.
+void check_legal(Operator operation, Predefined type);
+
+}  // namespace breakeven

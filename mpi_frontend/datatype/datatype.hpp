@@ -1,0 +1,115 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "models/memory/sparse_bytes.hpp"
+#include "mpi_frontend/datatype/predefined.hpp"
+#include "mpi_frontend/datatype/signature.hpp"
+#include "sim/pool.hpp"
+
+namespace breakeven {
+
+class Datatype;
+using TypeRef = Ref<const Datatype>;
+
+/// Throw BrokenRule if the result passes 2^61, which leaves room to add two results.
+std::int64_t checked_product(std::int64_t left, std::int64_t right);
+std::int64_t checked_sum(std::int64_t left, std::int64_t right);
+
+/// Bytes that are consecutive both in memory and in the packed message.
+struct Block {
+  std::int64_t in_memory;
+  std::int64_t in_message;
+  std::int64_t size;
+};
+
+/// An MPI datatype, as a tree whose size follows the constructors' arguments and not the number of blocks.
+class Datatype final : public Counted {
+ public:
+  /// `count` copies of a type, `stride` bytes apart. Every constructor is a list of these.
+  struct Run {
+    std::int64_t displacement;
+    std::int64_t count;
+    std::int64_t stride;
+    TypeRef type;
+  };
+
+  static const TypeRef& of(Predefined type);
+  static TypeRef contiguous(std::int64_t count, const TypeRef& type);
+  static TypeRef hvector(std::int64_t count, std::int64_t blocklength, std::int64_t stride, const TypeRef& type);
+  /// For the indexed types and struct. Only a struct is padded to its members' alignment.
+  static TypeRef sequence(const std::vector<Run>& runs, bool padded);
+  /// In C order.
+  static TypeRef subarray(std::span<const std::int64_t> sizes, std::span<const std::int64_t> subsizes,
+                          std::span<const std::int64_t> starts, const TypeRef& type);
+  static TypeRef resized(const TypeRef& type, std::int64_t lower_bound, std::int64_t extent);
+
+  std::int64_t size() const { return size_; }
+  std::int64_t lower_bound() const { return bounds_.begin; }
+  std::int64_t extent() const { return bounds_.size(); }
+  bool is_predefined() const { return predefined_; }
+  /// The predefined type that it is built from, if there is only one.
+  std::optional<Predefined> element() const { return element_; }
+  /// The length of its description, as a compiler of datatypes would see it.
+  std::int64_t description_length() const { return description_length_; }
+
+  // The rest are about `count` copies, an extent apart.
+
+  /// From the first byte that they touch to the last.
+  Span footprint(std::int64_t count) const;
+  /// Neighbors in memory count as one block.
+  std::int64_t blocks(std::int64_t count) const;
+  /// Whether some byte is covered twice. Of a type that is not in ascending order, 2^20 blocks are examined.
+  bool overlaps(std::int64_t count) const;
+  /// The signature of the first `bytes` of the message, or nothing if they end inside an element.
+  std::optional<Signature> signature_of_first(std::int64_t bytes) const;
+
+  using Visit = std::function<void(const Block&)>;
+  /// The parts of blocks that lie in a span of memory, or of the message. Other blocks cost no time.
+  void visit_memory(std::int64_t count, Span span, const Visit& visit) const;
+  void visit_message(Span span, const Visit& visit) const;
+  /// Calls `visit` with each run of one predefined type, as a span of memory.
+  void visit_elements(std::int64_t count, std::int64_t origin, const std::function<void(Span, Predefined)>& visit) const;
+
+ private:
+  /// How data lies in memory, in a form that can be repeated and appended in constant time.
+  struct Layout {
+    Layout repeated(std::int64_t count, std::int64_t stride) const;
+    Layout moved(std::int64_t distance) const;
+    Layout then(const Layout& next) const;
+
+    std::int64_t blocks = 0;
+    std::int64_t first = 0;  // Where the first block starts,
+    std::int64_t last = 0;   // and the last one ends.
+    Span footprint;
+    bool ascending = true;
+  };
+
+  Datatype() = default;
+  static Ref<Datatype> build(const std::vector<Run>& runs);
+  static TypeRef build_predefined(Predefined type);
+  void append(const Run& run);
+  void pad();
+  void walk(std::int64_t count, std::int64_t stride, Block origin, Span span, std::int64_t Block::*side,
+            const Visit& visit) const;
+
+  std::vector<Run> runs_;
+  std::int64_t size_ = 0;
+  Span bounds_;
+  Layout layout_;
+  Signature signature_;
+  std::optional<Predefined> element_;
+  std::int64_t alignment_ = 1;
+  std::int64_t description_length_ = 0;
+  int depth_ = 0;
+  bool has_bounds_ = false;
+  bool bounds_are_set_ = false;  // By resized, in this type or below it.
+  bool predefined_ = false;
+  mutable std::int64_t copies_known_apart_ = 0;
+};
+
+}  // namespace breakeven

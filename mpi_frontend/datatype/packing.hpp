@@ -1,0 +1,43 @@
+#pragma once
+
+#include "mpi_frontend/datatype/buffer.hpp"
+#include "sim/settings.hpp"
+#include "sim/time.hpp"
+
+namespace breakeven {
+
+struct CpuCosts;
+
+enum class PackEngine { interpreted, compiled, nic };
+
+/// What it costs a core to walk over a buffer: a time for each block, and one for each byte.
+class PackingCosts {
+ public:
+  PackingCosts(const Settings& settings, const CpuCosts& cpu);
+
+  /// Whether a NIC gathers and scatters the messages that pass through it.
+  bool by_nic() const { return engine_ == PackEngine::nic; }
+
+  Time commit(const Datatype& type) const;
+  /// Packing or unpacking. A contiguous buffer needs neither.
+  Time pack(const Buffer& buffer) const { return buffer.is_contiguous() ? Time() : copy(buffer); }
+  /// Copying to or from contiguous memory.
+  Time copy(const Buffer& buffer) const;
+  /// Combining a packed message into the buffer.
+  Time combine(const Buffer& buffer) const;
+  /// A loop that the user wrote for these layouts.
+  Time user_loop(const Buffer& from, const Buffer& to, bool combines) const;
+
+ private:
+  Time library_blocks(const Buffer& buffer) const;
+
+  const CpuCosts& cpu_;
+  PackEngine engine_;
+  Time loop_block_;
+  Time call_;
+  Time block_;
+  Time compile_;
+  Time compile_entry_;
+};
+
+}  // namespace breakeven

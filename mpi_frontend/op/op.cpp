@@ -1,0 +1,90 @@
+#include "mpi_frontend/op/op.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <climits>
+#include <stdexcept>
+
+#include "mpi_frontend/broken_rule.hpp"
+
+namespace breakeven {
+namespace {
+
+std::vector<const OpSpec*>& declared() {
+  static std::vector<const OpSpec*> specs;
+  return specs;
+}
+
+}  // namespace
+
+OpSpec::OpSpec(std::string name, Role role, std::string help, const Keys& required, const Keys& optional, Handler run)
+    : name_(std::move(name)),
+      role_(role),
+      help_(std::move(help)),
+      keys_(required + optional),
+      required_keys_(required.size()),
+      handler_(run),
+      index_(declared().size()) {
+  if (keys_.size() > most_keys) throw std::logic_error(name_ + " has too many keys");
+  has_large_form_ = std::ranges::any_of(keys_, [](const KeyInfo* key) { return key->width == Width::int_in_classic; });
+  declared().push_back(this);
+}
+
+OpSpec::Keys operator+(OpSpec::Keys keys, const OpSpec::Keys& more) {
+  keys.insert(keys.end(), more.begin(), more.end());
+  return keys;
+}
+
+const std::vector<const OpSpec*>& all_ops() { return declared(); }
+
+const OpSpec& op_named(std::string_view name) {
+  static const auto by_name = [] {
+    std::unordered_map<std::string_view, const OpSpec*> specs;
+    for (const OpSpec* spec : declared()) specs.emplace(spec->name(), spec);
+    return specs;
+  }();
+  return *by_name.at(name);
+}
+
+void Op::set_list(std::size_t slot, List items) {
+  set_slot(slot, std::ssize(lists_));
+  lists_.push_back(std::ssize(items));
+  lists_.insert(lists_.end(), items.begin(), items.end());
+}
+
+void Op::reset(const Site& place) {
+  site = place;
+  given_ = 0;
+  lists_.clear();
+}
+
+std::size_t Op::existing_slot(const KeyInfo& key) const {
+  const std::size_t slot = site.spec->slot_of(key);
+  if (slot == site.spec->keys().size()) throw std::logic_error(fmt::format("{} has no {}", site.spec->name(), key.name));
+  return slot;
+}
+
+void check_widths(const Op& op) {
+  for (std::uint32_t slots = op.given_slots(); slots != 0; slots &= slots - 1) {
+    const std::size_t slot = std::countr_zero(slots);
+    const KeyInfo& key = *op.site.spec->keys()[slot];
+    if (key.width == Width::wide || (key.width == Width::int_in_classic && op.site.large)) continue;
+    for (const std::int64_t value : op.values_in(slot)) {
+      if (value >= INT_MIN && value <= INT_MAX) continue;
+      const std::string remedy = key.width == Width::always_int ? "" : fmt::format("; {}_c takes it", op.site.op_name());
+      throw BrokenRule("{} is {}, which does not fit in a C int{}", key.name, value, remedy);
+    }
+  }
+}
+
+void append_number(std::vector<std::int64_t>& list, long double number) {
+  const auto rounded = static_cast<double>(number);
+  list.push_back(std::bit_cast<std::int64_t>(rounded));
+  list.push_back(rounded - rounded == 0 ? static_cast<std::int64_t>(number - rounded) : 0);
+}
+
+long double number_at(List list, std::size_t index) {
+  return static_cast<long double>(std::bit_cast<double>(list[2 * index])) + static_cast<long double>(list[2 * index + 1]);
+}
+
+}  // namespace breakeven

@@ -1,0 +1,194 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "mpi_frontend/op/names.hpp"
+#include "sim/task.hpp"
+#include "sim/time.hpp"
+
+namespace breakeven {
+
+class Op;
+class Rank;
+
+using List = std::span<const std::int64_t>;
+
+constexpr int any = -1;        ///< MPI_ANY_SOURCE, MPI_ANY_TAG
+constexpr int proc_null = -2;  ///< MPI_PROC_NULL
+constexpr int undefined = -3;  ///< MPI_UNDEFINED
+
+/// How a key's value, or each item of its list, is written in a trace.
+enum class Syntax : std::uint8_t {
+  natural,   ///< 0 or more
+  integer,
+  size,      ///< bytes, perhaps with a unit
+  distance,  ///< the same, or negative
+  time,
+  flag,
+  rank,
+  peer,    ///< a rank or "null"
+  source,  ///< a rank, "null" or "any"
+  tag,     ///< 0 or more, or "any"
+  color,   ///< 0 or more, or "undefined"
+  name,
+  comm,
+  type,      ///< a predefined type, or one that was made before
+  new_type,
+  reduction,
+  choice,
+  choices,  ///< a list of choices, kept as bits
+  numbers,  ///< a list; see append_number
+  info,     ///< an object of strings, kept as a list of keys and values
+};
+
+/// The C type of an argument.
+enum class Width : std::uint8_t { wide, int_in_classic, always_int };
+
+struct KeyInfo {
+  std::string_view name;
+  Syntax syntax;
+  std::string_view help;
+  std::int64_t fallback = 0;
+  Width width = Width::wide;
+  std::string_view choices = {};  ///< Separated by commas.
+  bool is_list = false;
+};
+
+/// One argument of ops. T is what the simulator reads it as.
+template <class T>
+struct Key : KeyInfo {
+  constexpr explicit Key(const KeyInfo& info) : KeyInfo(info) { is_list = std::is_same_v<T, List>; }
+};
+
+/// Declares an op, as a constant beside the code that runs it. The declaration drives reading, checking and the
+/// reference page.
+class OpSpec {
+ public:
+  static constexpr std::size_t most_keys = 16;
+  using Keys = std::vector<const KeyInfo*>;
+  using Handler = Task<> (*)(Rank& self, const Op& op);
+
+  enum class Role : std::uint8_t {
+    call,      ///< An MPI call.
+    proposal,  ///< A call that is not in the standard.
+    program,   ///< Something that the program does outside MPI.
+  };
+
+  OpSpec(std::string name, Role role, std::string help, const Keys& required, const Keys& optional, Handler run);
+  OpSpec(const OpSpec&) = delete;
+  OpSpec& operator=(const OpSpec&) = delete;
+
+  const std::string& name() const { return name_; }
+  Role role() const { return role_; }
+  /// Whether there is a _c form: whether any argument is an int only in the classic one.
+  bool has_large_form() const { return has_large_form_; }
+  const std::string& help() const { return help_; }
+  /// The required ones come first.
+  const Keys& keys() const { return keys_; }
+  std::size_t required_keys() const { return required_keys_; }
+  Handler handler() const { return handler_; }
+  /// Its place in all_ops().
+  std::size_t index() const { return index_; }
+
+  std::size_t slot_of(const KeyInfo& key) const {
+    std::size_t slot = 0;
+    while (slot < keys_.size() && keys_[slot] != &key) ++slot;
+    return slot;
+  }
+
+ private:
+  std::string name_;
+  Role role_;
+  bool has_large_form_ = false;
+  std::string help_;
+  Keys keys_;
+  std::size_t required_keys_;
+  Handler handler_;
+  std::size_t index_;
+};
+
+OpSpec::Keys operator+(OpSpec::Keys keys, const OpSpec::Keys& more);
+
+const std::vector<const OpSpec*>& all_ops();
+/// For patterns, whose ops must exist.
+const OpSpec& op_named(std::string_view name);
+
+/// Which call this is, and where it was written.
+struct Site {
+  const OpSpec* spec = nullptr;
+  std::int64_t line = 0;  ///< 0 for a pattern.
+  std::uint32_t file = 0;
+  bool large = false;  ///< The _c form.
+
+  std::string op_name() const { return large ? spec->name() + "_c" : spec->name(); }
+};
+
+/// One call, with its arguments. A key that was not given reads as its default.
+class Op {
+ public:
+  Op() = default;
+  explicit Op(const OpSpec& spec) { site.spec = &spec; }
+  explicit Op(std::string_view name) : Op(op_named(name)) {}
+
+  bool has(const KeyInfo& key) const { return has_slot(site.spec->slot_of(key)); }
+
+  template <class T>
+  T operator[](const Key<T>& key) const {
+    const std::size_t slot = site.spec->slot_of(key);
+    if constexpr (std::is_same_v<T, List>) {
+      return has_slot(slot) ? list_in(slot) : List();
+    } else if constexpr (std::is_same_v<T, Time>) {
+      return Time::from_picoseconds(has_slot(slot) ? slots_[slot] : key.fallback);
+    } else {
+      return static_cast<T>(has_slot(slot) ? slots_[slot] : key.fallback);
+    }
+  }
+
+  template <class T>
+  Op& set(const Key<T>& key, std::type_identity_t<T> value) {
+    if constexpr (std::is_same_v<T, List>) {
+      set_list(existing_slot(key), value);
+    } else if constexpr (std::is_same_v<T, Time>) {
+      set_slot(existing_slot(key), value.picoseconds());
+    } else {
+      set_slot(existing_slot(key), static_cast<std::int64_t>(value));
+    }
+    return *this;
+  }
+
+  // By position in the spec's keys, for code that handles every op alike.
+  bool has_slot(std::size_t slot) const { return ((given_ >> slot) & 1U) != 0; }
+  std::uint32_t given_slots() const { return given_; }
+  /// A single value is a list of one.
+  List values_in(std::size_t slot) const { return site.spec->keys()[slot]->is_list ? list_in(slot) : List(&slots_[slot], 1); }
+  void set_slot(std::size_t slot, std::int64_t value) {
+    slots_[slot] = value;
+    given_ |= 1U << slot;
+  }
+  void set_list(std::size_t slot, List items);
+  void reset(const Site& place);
+
+  Site site;
+
+ private:
+  List list_in(std::size_t slot) const { return List(lists_).subspan(slots_[slot] + 1, lists_[slots_[slot]]); }
+  std::size_t existing_slot(const KeyInfo& key) const;
+
+  std::uint32_t given_ = 0;
+  std::array<std::int64_t, OpSpec::most_keys> slots_{};  // A value, or where in lists_ a list's length stands.
+  std::vector<std::int64_t> lists_;
+};
+
+/// Throws BrokenRule if an argument does not fit its C type.
+void check_widths(const Op& op);
+
+/// Syntax::numbers keeps each number as two items, so that every 64-bit integer and every double stays exact.
+void append_number(std::vector<std::int64_t>& list, long double number);
+long double number_at(List list, std::size_t index);
+
+}  // namespace breakeven

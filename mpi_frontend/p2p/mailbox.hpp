@@ -1,0 +1,51 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <map>
+
+#include "sim/pool.hpp"
+
+namespace breakeven {
+
+class Letter;
+class Receive;
+
+/// What a message is matched by. A receive's source and tag may be `any`.
+struct Envelope {
+  int context = 0;  ///< Twice the communicator's, plus one for its collectives.
+  int source = 0;
+  std::int64_t tag = 0;
+
+  bool takes_wildcards() const { return context % 2 == 0; }
+  auto operator<=>(const Envelope&) const = default;
+};
+
+/// A rank's posted receives and unexpected messages. Both are indexed by envelope, so matching takes logarithmic time
+/// however many there are, and keeps MPI's order: the earliest that fits.
+class Mailbox {
+ public:
+  Mailbox();
+  ~Mailbox();
+
+  /// The receive that takes this message, or null; then the message is kept.
+  Ref<Receive> deliver(const Ref<Letter>& letter);
+  /// The message that this receive takes, or null; then the receive is kept.
+  Ref<Letter> post(const Ref<Receive>& receive);
+  const Letter* peek(const Envelope& pattern) const;
+
+  std::int64_t posted() const { return static_cast<std::int64_t>(posted_.size()); }
+  std::int64_t unexpected() const { return unexpected_count_; }
+
+ private:
+  using Position = std::pair<Envelope, std::uint64_t>;
+  template <class T>
+  using Index = std::map<Position, Ref<T>, std::less<>, PoolAllocator<std::pair<const Position, Ref<T>>>>;
+
+  Index<Receive> posted_;
+  Index<Letter> unexpected_;  // Under each pattern that would take it.
+  std::int64_t unexpected_count_ = 0;
+  std::uint64_t arrivals_ = 0;
+};
+
+}  // namespace breakeven

@@ -1,0 +1,171 @@
+#include "mpi_frontend/p2p/messaging.hpp"
+
+#include "mpi_frontend/runtime/rank.hpp"
+#include "sim/parameter.hpp"
+
+namespace breakeven {
+namespace {
+
+const IntegerParameter eager_limit{
+    {"mpi.eager_limit", "64KiB", "The longest message that is sent without waiting for its receive."}, 0, INT64_MAX, Unit::bytes};
+const IntegerParameter envelope_size{
+    {"mpi.envelope", "0B", "What the library adds to each two-sided message."}, 0, 4096, Unit::bytes};
+const TimeParameter send_time{{"mpi.send_overhead", "0s", "The library's own work to send a two-sided message."}};
+const TimeParameter match_time{{"mpi.match_overhead", "0s", "The library's own work to match a two-sided message."}};
+const TimeParameter rendezvous_time{
+    {"mpi.rendezvous_overhead", "0s", "The receiver's work to set up the fetch of a message above the eager limit."}};
+
+struct Protocol {
+  explicit Protocol(const World& world)
+      : eager(eager_limit(world.settings)),
+        envelope(envelope_size(world.settings)),
+        send(send_time(world.settings)),
+        match(match_time(world.settings)),
+        rendezvous(rendezvous_time(world.settings)) {}
+
+  std::int64_t eager;
+  std::int64_t envelope;
+  Time send;
+  Time match;
+  Time rendezvous;
+};
+
+std::string tag_phrase(const Envelope& envelope) {
+  return envelope.tag == any ? "a message" : fmt::format("a message with tag {}", envelope.tag);
+}
+
+class Send final : public Request {
+ public:
+  Send(Rank& rank, int to, const Envelope& envelope) : Request(rank), to_(to), envelope_(envelope) {}
+  WaitsFor waits_for() const override { return {{to_}, "to receive " + tag_phrase(envelope_)}; }
+
+ private:
+  int to_;
+  Envelope envelope_;
+};
+
+}  // namespace
+
+WaitsFor Receive::waits_for() const {
+  return {from == any ? std::vector<int>() : std::vector{from}, "to send " + tag_phrase(pattern)};
+}
+
+Letter::Letter(Rank& sender, int to, const Envelope& its_envelope, Payload data)
+    : Message(sender.id, to, 0), envelope(its_envelope), sender_(sender), payload_(std::move(data)) {}
+
+Ref<Letter> letter_from(Rank& self, int to, const Envelope& envelope, const Buffer& buffer) {
+  auto letter = make_ref<Letter>(self, to, envelope, self.read(buffer));
+  letter->type = buffer.type();
+  if (buffer.is_contiguous()) return letter;
+  if (self.world.packing.by_nic() && !self.world.on_one_node(self.id, to)) {
+    letter->nic_blocks = buffer.blocks();
+  } else {
+    letter->packing_time = self.world.packing.pack(buffer);
+    letter->packed = ExtraMemory(self, buffer.bytes());
+  }
+  return letter;
+}
+
+Task<Ref<Request>> Letter::send(Ref<Letter> letter) {
+  Rank& self = letter->sender_;
+  const auto& protocol = self.world.config<Protocol>();
+  const bool eager = letter->size() <= protocol.eager;
+  letter->stage_ = eager ? Stage::eager : Stage::announced;
+  letter->bytes = protocol.envelope + (eager ? letter->size() : 0);
+  if (!eager || letter->synchronous) letter->send_ = make_ref<Send>(self, letter->destination, letter->envelope);
+  Ref<Message> message = letter;
+  co_await self.send(message, protocol.send + letter->packing_time, eager ? letter->nic_blocks : 0);
+  co_return letter->send_;
+}
+
+void Letter::on_leaving(Time time) {
+  if (stage_ == Stage::eager || stage_ == Stage::fetched) packed = ExtraMemory();
+  if (stage_ == Stage::fetched) send_->complete_at(time, Cause::serialization);
+}
+
+void Letter::on_arrival() {
+  World& world = sender_.world;
+  if (stage_ == Stage::fetching) {
+    stage_ = Stage::fetched;
+    turn_round(size());
+    world.machine.nics.send(this, nic_blocks);
+  } else {
+    const bool is_matched_now = stage_ == Stage::eager || stage_ == Stage::announced;
+    world.rank(destination).take(*this, is_matched_now ? world.config<Protocol>().match : Time());
+  }
+}
+
+Task<> Letter::run() {
+  if (stage_ == Stage::confirming) {
+    send_->complete();
+    return {};
+  }
+  if (stage_ == Stage::fetched) return hand_over(Time());
+  Rank& receiver = sender_.world.rank(destination);
+  if (Ref<Receive> receive = receiver.mailbox.deliver(this)) return match(std::move(receive));
+  // An unexpected message is copied aside, and so copied twice.
+  if (stage_ == Stage::eager) receiver.cpu.defer(sender_.world.machine.cpu.copy_rate.time_for(size()));
+  receiver.notify();
+  return {};
+}
+
+void Letter::check_against(const Receive& receive) const {
+  const Buffer& buffer = receive.buffer;
+  if (buffer.type() == nullptr) return;
+  const bool fits = receive.exact ? size() == buffer.bytes() : size() <= buffer.bytes();
+  if (fits && (type == nullptr || signatures_match(*type, *buffer.type(), size()))) return;
+  const std::string sent = type == nullptr || size() == 0 ? fmt::format("{} B", size()) : Buffer({}, size() / type->size(), type).describe();
+  sender_.world.blame(destination, receive.site,
+                      BrokenRule("{}: rank {} sends {}, but this rank receives {}",
+                                 size() > buffer.bytes() ? "the message is truncated" : "the type signatures do not match",
+                                 source, sent, buffer.describe()));
+}
+
+Task<> Letter::match(Ref<Receive> receive) {
+  check_against(*receive);
+  receive_ = std::move(receive);
+  Rank& receiver = receive_->owner;
+  Ref<Message> reply = this;
+  if (stage_ == Stage::announced) {
+    stage_ = Stage::fetching;
+    turn_round(0);
+    co_await receiver.send(reply, receiver.nic().get_overhead + receiver.world.config<Protocol>().rendezvous);
+    co_return;
+  }
+  co_await hand_over(receiver.world.machine.cpu.copy_rate.time_for(size()));
+  if (!synchronous) co_return;
+  stage_ = Stage::confirming;
+  turn_round(0);
+  co_await receiver.send(reply);
+}
+
+/// Puts the data where the receive wants it. Contiguous data takes `copy_time`.
+Task<> Letter::hand_over(Time copy_time) {
+  Receive& receive = *receive_;
+  Rank& receiver = receive.owner;
+  World& world = receiver.world;
+  receive.outcome = {.source = envelope.source, .tag = static_cast<int>(envelope.tag), .bytes = size()};
+  const Buffer& buffer = receive.buffer;
+  Buffer filled = buffer;
+  if (!buffer.is_contiguous()) filled = buffer.part(0, (size() + buffer.type()->size() - 1) / buffer.type()->size());
+  const bool scatters = !filled.is_contiguous() && world.packing.by_nic() && !world.on_one_node(source, destination);
+  if (filled.is_contiguous() || scatters) {
+    co_await receiver.cpu.work(copy_time);
+  } else {
+    const ExtraMemory staging(receiver, size());
+    co_await receiver.cpu.work(world.packing.pack(filled));
+  }
+  receiver.write(buffer, payload_);
+  if (buffer.type() == nullptr || !buffer.address()) receive.payload = std::move(payload_);
+  if (scatters) {
+    receive.complete_at(world.machine.nics.scatter(receiver.id, filled.blocks()), Cause::serialization);
+  } else {
+    receive.complete();
+  }
+}
+
+Task<> post_receive(Ref<Receive> receive) {
+  if (const Ref<Letter> letter = receive->owner.mailbox.post(receive)) co_await letter->match(receive);
+}
+
+}  // namespace breakeven

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "models/network/message.hpp"
+#include "mpi_frontend/datatype/buffer.hpp"
+#include "mpi_frontend/p2p/mailbox.hpp"
+#include "mpi_frontend/runtime/request.hpp"
+
+namespace breakeven {
+
+/// A posted receive. Without a buffer it takes any message, and keeps its payload.
+class Receive final : public Request {
+ public:
+  Receive(Rank& rank, const Site& call, const Envelope& takes, int world_source)
+      : Request(rank), site(call), pattern(takes), from(world_source) {}
+  WaitsFor waits_for() const override;
+
+  Site site;
+  Envelope pattern;
+  int from;
+  Buffer buffer;
+  bool exact = false;  ///< A shorter message is an error too, as in collectives.
+  Payload payload;
+};
+
+/// A two-sided message. A short one carries its data. A long one announces itself, and when it is matched the
+/// receiver's NIC fetches the data, with no more help from the sender's CPU.
+class Letter final : public Message {
+ public:
+  Letter(Rank& sender, int to, const Envelope& its_envelope, Payload data);
+
+  /// The sender's side. The request is null if the send is complete already.
+  static Task<Ref<Request>> send(Ref<Letter> letter);
+  /// The receiver's side, when the letter and a receive have met.
+  Task<> match(Ref<Receive> receive);
+
+  std::int64_t size() const { return payload_.size(); }
+
+  Envelope envelope;
+  TypeRef type;  ///< Null inside a collective's schedule.
+  bool synchronous = false;
+  Time packing_time;
+  std::int64_t nic_blocks = 0;
+  ExtraMemory packed;
+
+ private:
+  enum class Stage : std::uint8_t { eager, announced, fetching, fetched, confirming };
+
+  void on_leaving(Time time) override;
+  void on_arrival() override;
+  Task<> run() override;
+  void check_against(const Receive& receive) const;
+  Task<> hand_over(Time copy_time);
+
+  Rank& sender_;
+  Stage stage_ = Stage::eager;
+  Payload payload_;
+  Ref<Request> send_;
+  Ref<Receive> receive_;
+};
+
+/// A letter with the buffer's data as it is now, and the cost of packing it.
+Ref<Letter> letter_from(Rank& self, int to, const Envelope& envelope, const Buffer& buffer);
+Task<> post_receive(Ref<Receive> receive);
+
+}  // namespace breakeven

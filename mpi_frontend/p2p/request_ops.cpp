@@ -1,0 +1,120 @@
+// The wait and test families, and persistent requests.
+
+#include <algorithm>
+
+#include "mpi_frontend/runtime/rank.hpp"
+
+namespace breakeven {
+namespace {
+
+constexpr Key<int> chosen{{"index", Syntax::integer, "Which request the real program got. The call then takes that one.", 0, Width::always_int}};
+constexpr Key<List> chosen_several{{"indices", Syntax::natural, "Which requests the real program got. The call then takes those."}};
+
+enum class Quorum { all, one, some };
+
+RequestHandle& handle_of(Rank& self, std::int64_t name) {
+  RequestHandle* handle = self.requests.find(static_cast<Name>(name));
+  if (handle == nullptr) throw BrokenRule("the request {} was never issued on this rank", self.world.show(static_cast<Name>(name)));
+  return *handle;
+}
+
+struct Named {
+  std::int64_t name;
+  int index;
+  Ref<Request> request;
+};
+
+/// The op's requests that are active. If it says which ones the real program got, only those.
+std::vector<Named> active_requests(Rank& self, const Op& op, bool heeds_indices) {
+  const std::int64_t single = number_of(op[key::request]);
+  const List names = op.has(key::request) ? List(&single, 1) : op[key::requests];
+  const std::int64_t index = op[chosen];
+  const List picks = op.has(chosen) ? List(&index, 1) : op[chosen_several];
+  std::vector<Named> active;
+  const auto consider = [&](std::int64_t at) {
+    if (at < 0 || at >= std::ssize(names)) throw BadArgument("index {} is out of range: there are {} requests", at, names.size());
+    if (names[at] == number_of(Name::null)) return;
+    if (const Ref<Request>& request = handle_of(self, names[at]).active) active.push_back({names[at], static_cast<int>(at), request});
+  };
+  if (heeds_indices && (op.has(chosen) || op.has(chosen_several))) {
+    std::ranges::for_each(picks, consider);
+  } else {
+    for (std::int64_t at = 0; at < std::ssize(names); ++at) consider(at);
+  }
+  return active;
+}
+
+bool is_done(const Named& named) { return named.request->is_done(); }
+
+Task<> wait_for_one(Rank& self, const std::vector<Named>& active) {
+  const IfStuck stuck(self, [&] { return active[0].request->waits_for(); });
+  co_await self.until([&] { return std::ranges::any_of(active, is_done); });
+}
+
+template <Quorum quorum, bool waits>
+Task<> complete(Rank& self, const Op& op) {
+  const bool recorded_success = op[key::flag] || op.has(chosen) || !op[chosen_several].empty();
+  const bool recorded_failure = op.has(key::flag) && !op[key::flag];
+  // The index of a failed test means nothing.
+  const std::vector<Named> active = active_requests(self, op, !recorded_failure);
+  if (!waits || active.empty()) co_await self.cpu.poll();
+  if (recorded_failure || active.empty()) co_return;
+  if (waits || recorded_success) {
+    if (quorum == Quorum::all || op.has(chosen_several)) {
+      for (const Named& named : active) co_await wait_for(self, named.request);
+    } else {
+      co_await wait_for_one(self, active);
+    }
+  }
+  self.outcome.flag = quorum == Quorum::all ? std::ranges::all_of(active, is_done) : std::ranges::any_of(active, is_done);
+  if (!self.outcome.flag) co_return;
+  for (const Named& named : active) {
+    if (!is_done(named)) continue;
+    handle_of(self, named.name).active = nullptr;
+    self.outcome = named.request->outcome;
+    self.outcome.index = named.index;
+    if (quorum == Quorum::one) break;
+  }
+}
+
+Task<> start_one(Rank& self, std::int64_t name) {
+  const RequestHandle handle = handle_of(self, name);
+  const std::string_view fault = handle.persistent == nullptr ? "is not persistent" : "is active already";
+  if (handle.persistent == nullptr || handle.active != nullptr) {
+    throw BrokenRule("the request {} {}", self.world.show(static_cast<Name>(name)), fault);
+  }
+  const Ref<Request> request = co_await (*handle.persistent)();
+  handle_of(self, name).active = request;
+}
+
+Task<> start(Rank& self, const Op& op) { return start_one(self, number_of(op[key::request])); }
+
+Task<> startall(Rank& self, const Op& op) {
+  for (const std::int64_t name : op[key::requests]) co_await start_one(self, name);
+}
+
+Task<> request_free(Rank& self, const Op& op) {
+  RequestHandle& handle = handle_of(self, number_of(op[key::request]));
+  if (handle.active != nullptr && !handle.active->may_be_freed) {
+    throw BrokenRule("the request of a collective or one-sided call cannot be freed while it is active");
+  }
+  handle = {};
+  return {};
+}
+
+constexpr auto call = OpSpec::Role::call;
+
+const OpSpec wait_op{"wait", call, "Waits for a request.", {&key::request}, {}, complete<Quorum::all, true>};
+const OpSpec waitall_op{"waitall", call, "Waits for all requests.", {&key::requests}, {}, complete<Quorum::all, true>};
+const OpSpec waitany_op{"waitany", call, "Waits for one of the requests.", {&key::requests}, {&chosen}, complete<Quorum::one, true>};
+const OpSpec waitsome_op{"waitsome", call, "Waits for one of the requests, and takes all that are complete.", {&key::requests}, {&chosen_several}, complete<Quorum::some, true>};
+const OpSpec test_op{"test", call, "Makes progress, and takes the request if it is complete.", {&key::request}, {&key::flag}, complete<Quorum::all, false>};
+const OpSpec testall_op{"testall", call, "As test, if all are complete.", {&key::requests}, {&key::flag}, complete<Quorum::all, false>};
+const OpSpec testany_op{"testany", call, "As test, for one of the requests.", {&key::requests}, {&key::flag, &chosen}, complete<Quorum::one, false>};
+const OpSpec testsome_op{"testsome", call, "As test, for each of the requests.", {&key::requests}, {&chosen_several}, complete<Quorum::some, false>};
+const OpSpec start_op{"start", call, "Starts a persistent request.", {&key::request}, {}, start};
+const OpSpec startall_op{"startall", call, "Starts persistent requests.", {&key::requests}, {}, startall};
+const OpSpec request_free_op{"request_free", call, "Frees a request. An active send or receive still completes.", {&key::request}, {}, request_free};
+
+}  // namespace
+}  // namespace breakeven

@@ -1,0 +1,139 @@
+// Put, get and the accumulate family: their arguments and checks.
+
+#include "mpi_frontend/rma/atomics.hpp"
+#include "mpi_frontend/rma/epochs.hpp"
+#include "mpi_frontend/rma/operation.hpp"
+
+namespace breakeven {
+namespace {
+
+constexpr key::Integer compare_offset{{"compare_offset", Syntax::size, "Where in compare the value is, in bytes."}};
+
+enum class Kind { put, get, accumulate, get_accumulate, fetch_and_op, compare_and_swap };
+
+Buffer target_buffer(const Win& win, const Op& op) {
+  const int target = op[key::target];
+  const TargetState& there = win.target(target);
+  const std::int64_t count = op[op.has(key::target_count) ? key::target_count : key::count];
+  const TypeRef& type = win.self.type(op[op.has(key::target_type) ? key::target_type : key::type]);
+  const std::int64_t start = checked_product(op[key::disp], there.disp_unit);
+  const Span reach = type->footprint(count);
+  const Span touched{start + reach.begin, start + reach.end};
+  if (start < 0 || (reach.size() > 0 && (touched.begin < 0 || touched.end > there.bytes))) {
+    throw BrokenRule("the access is out of range: it covers bytes {} to {} of rank {}'s window, which has {}", touched.begin,
+                     touched.end, target, there.bytes);
+  }
+  return {there.base + start, count, type};
+}
+
+/// `from` must fit in `to`, as a message must fit its receive.
+void check_fits(const Buffer& from, const Buffer& to) {
+  if (from.bytes() <= to.bytes() && signatures_match(*from.type(), *to.type(), from.bytes())) return;
+  throw BrokenRule("the type signatures do not match: {} cannot go into {}", from.describe(), to.describe());
+}
+
+void check_accumulate(Kind kind, const Access& access) {
+  const Datatype& type = *access.at_target.type();
+  if (!type.element()) throw BrokenRule("an accumulate's datatypes must be built from one predefined type");
+  if (kind >= Kind::fetch_and_op && !type.is_predefined()) {
+    throw BrokenRule("this call takes one element of a predefined type");
+  }
+  if (access.operation == Operator::no_op && !access.fetches) throw BrokenRule("the operator no_op is only for calls that fetch");
+  check_legal(access.operation, *type.element());
+  if (access.updates() && access.at_origin.bytes() != access.at_target.bytes()) check_fits(access.at_target, access.at_origin);
+  const Address from = access.at_origin.address();
+  const Address to = access.result.address();
+  if (!from || from.object != to.object || !access.at_origin.is_contiguous() || !access.result.is_contiguous()) return;
+  if (from.offset < to.offset + access.result.bytes() && to.offset < from.offset + access.at_origin.bytes()) {
+    throw BrokenRule("buf and result must not overlap");
+  }
+}
+
+Access access_for(Kind kind, const Win& win, const Op& op) {
+  Rank& self = win.self;
+  Access access{.target = op[key::target], .at_target = target_buffer(win, op), .atomic = kind >= Kind::accumulate,
+                .fetches = kind != Kind::put && kind != Kind::accumulate};
+  if (kind == Kind::get) access.operation = Operator::no_op;
+  if (access.atomic) access.operation = kind == Kind::compare_and_swap ? Operator::cas : op[key::reduce];
+  if (access.updates()) {
+    access.at_origin = self.buffer(op);
+    check_fits(access.at_origin, access.at_target.writable());
+    access.data = self.read(access.at_origin);
+  }
+  if (access.fetches) {
+    access.result = kind == Kind::get ? self.buffer(op) : self.result_buffer(op);
+    check_fits(access.at_target, access.result.writable());
+  }
+  if (access.atomic) check_accumulate(kind, access);
+  if (kind == Kind::compare_and_swap) {
+    access.compare = self.read(Buffer(address_of(op[key::compare], op[compare_offset]), 1, access.at_target.type()));
+  }
+  return access;
+}
+
+template <Kind kind, bool requested = false>
+Task<> communicate(Rank& self, const Op& op) {
+  const Win win(self, op[key::win]);
+  const int target = op[key::target];
+  const int peer = target == proc_null ? self.id : win.world_rank(target);
+  if (requested) check_passive(win);
+  open_access(win, target, kind != Kind::get && (kind == Kind::put || op[key::reduce] != Operator::no_op));
+  Ref<Request> request;
+  if (requested) {
+    request = make_ref<Request>(self);
+    request->may_be_freed = false;
+    self.name_request(op, request);
+  }
+  if (target == proc_null) {
+    if (requested) request->complete();
+    co_return;
+  }
+  Access access = access_for(kind, win, op);
+  access.request = request;
+  self.world.count_payload(self.id, peer, access.data.size() + access.compare.size() + (access.fetches ? access.at_target.bytes() : 0));
+  if (access.atomic) {
+    co_await issue_atomic(win, access);
+  } else {
+    const Operation::Agent agent = agent_for_transfer(win, access);
+    const auto operation = make_ref<Operation>(win, std::move(access), agent);
+    co_await Operation::issue(win, operation);
+  }
+}
+
+using Keys = OpSpec::Keys;
+constexpr auto call = OpSpec::Role::call;
+const Keys where = {&key::win, &key::target};
+const Keys transfer = {&key::disp, &key::count, &key::type, &key::buf, &key::offset, &key::target_count, &key::target_type};
+const Keys combining = transfer + Keys{&key::reduce};
+const Keys fetching = combining + Keys{&key::result, &key::result_offset, &key::result_count, &key::result_type};
+// These have no _c form, and their count can only be 1.
+constexpr key::Integer one{{"count", Syntax::natural, "1.", 1, Width::always_int}};
+const Keys single = {&key::disp, &key::type, &key::buf, &key::offset, &key::result, &key::result_offset};
+
+template <Kind kind>
+struct WithRequestForm {
+  WithRequestForm(const std::string& name, const std::string& help, const Keys& keys)
+      : plain(name, call, help, where, keys, communicate<kind>),
+        requested("r" + name, call, "As " + name + ", with a request for its local completion.", where + Keys{&key::request}, keys,
+                  communicate<kind, true>) {}
+
+  OpSpec plain, requested;
+};
+
+template <Kind kind>
+Task<> communicate_one(Rank& self, const Op& op) {
+  if (op[one] != 1) throw BrokenRule("this call takes one element of a predefined type");
+  return communicate<kind>(self, op);
+}
+
+const WithRequestForm<Kind::put> put_ops{"put", "Writes buf into a target's window.", transfer};
+const WithRequestForm<Kind::get> get_ops{"get", "Reads from a target's window into buf.", transfer};
+const WithRequestForm<Kind::accumulate> accumulate_ops{"accumulate", "Combines buf into a target's window.", combining};
+const WithRequestForm<Kind::get_accumulate> get_accumulate_ops{"get_accumulate", "As accumulate, and fetches the old values.", fetching};
+const OpSpec fetch_and_op_op{"fetch_and_op", call, "As get_accumulate, for one element.", where, single + Keys{&key::reduce, &one},
+                             communicate_one<Kind::fetch_and_op>};
+const OpSpec compare_and_swap_op{"compare_and_swap", call, "Replaces an element if it equals compare, and fetches the old value.",
+                                 where, single + Keys{&key::compare, &compare_offset, &one}, communicate_one<Kind::compare_and_swap>};
+
+}  // namespace
+}  // namespace breakeven

@@ -1,0 +1,163 @@
+// Fence, and post, start, complete and wait.
+
+#include <algorithm>
+
+#include "mpi_frontend/rma/collective_flush.hpp"
+#include "mpi_frontend/rma/completion.hpp"
+#include "mpi_frontend/rma/epochs.hpp"
+
+namespace breakeven {
+namespace {
+
+using Epoch = OriginState::Epoch;
+using Post = Window::Post;
+
+const CollectiveFlushParameter fence_algorithm{
+    {"mpi.fence", "flush_barrier", "How win_fence completes an epoch: the same algorithms as mpi.allflushall."}};
+
+Task<> fence(Rank& self, const Op& op) {
+  const Win win(self, op[key::win]);
+  const unsigned assertions = assertions_of(op, nostore | noput | noprecede | nosucceed);
+  if (win.origin.epoch != Epoch::fence_used) check_no_epoch(win, "a fence is not allowed");
+  if (win.target(win.me).exposed) throw BrokenRule("a fence is not allowed between win_post and win_wait");
+  if (win.origin.epoch == Epoch::fence_used && (assertions & noprecede) != 0) {
+    throw BrokenRule("the assertion noprecede is false: this fence completes operations");
+  }
+  const CollectiveCall call(self, win.comm(), {.other = assertions & (noprecede | nosucceed), .other_name = "the use of noprecede and nosucceed"});
+  expose(win, assertions);
+  ++win.origin.fences;
+  if ((assertions & noprecede) != 0) {
+    co_await barrier(call.team);
+  } else {
+    co_await self.world.setting<fence_algorithm>()(call.team, std::span(&win, 1));
+  }
+  win.origin.epoch = (assertions & nosucceed) != 0 ? Epoch::none : Epoch::fence_idle;
+}
+
+/// "I have posted", or "I have completed". The latter travels behind the epoch's operations.
+class Notice final : public Message {
+ public:
+  Notice(const Win& win, int member, bool posts)
+      : Message(win.self.id, win.world_rank(member), 0), window_(win.window), from_(win.me), to_(member), posts_(posts) {}
+
+ private:
+  void on_arrival() override { window_.rank_of(to_).take(*this); }
+
+  Task<> run() override {
+    Window::Member& member = window_.members[to_];
+    if (posts_) {
+      member.posts[from_] = Post::arrived;
+    } else {
+      member.target.origins_done.insert(from_);
+    }
+    window_.rank_of(to_).notify();
+    return {};
+  }
+
+  Window& window_;
+  int from_;
+  int to_;
+  bool posts_;
+};
+
+Task<> tell(const Win& win, int member, bool posts) {
+  Ref<Message> notice = make_ref<Notice>(win, member, posts);
+  co_await win.self.send(notice);
+}
+
+std::vector<int> group_of(const Win& win, const Op& op) {
+  std::vector<int> group(op[key::group].begin(), op[key::group].end());
+  for (const int member : group) win.world_rank(member);
+  std::ranges::sort(group);
+  if (std::ranges::adjacent_find(group) != group.end()) throw BrokenRule("a rank is in the group twice");
+  return group;
+}
+
+Task<> post(Rank& self, const Op& op) {
+  const Win win(self, op[key::win]);
+  const unsigned assertions = assertions_of(op, nocheck | nostore | noput);
+  TargetState& own = win.target(win.me);
+  if (own.exposed) throw BrokenRule("an exposure epoch is open already: close it with win_wait first");
+  if (win.origin.epoch == Epoch::fence_used) check_no_epoch(win, "an exposure epoch cannot start");
+  if (own.lockers + win.window.lock_all_holders > 0) {
+    throw BrokenRule("this rank's window is locked, so it cannot be exposed at the same time");
+  }
+  own.exposure_group = group_of(win, op);
+  own.exposed = true;
+  ++win.window.exposed_members;
+  expose(win, assertions);
+  const bool checked = (assertions & nocheck) == 0;
+  for (const int origin : own.exposure_group) {
+    win.window.members[origin].posts[win.me] = checked ? Post::on_its_way : Post::unchecked;
+    win.window.rank_of(origin).notify();
+  }
+  for (const int origin : own.exposure_group) {
+    if (checked) co_await tell(win, origin, true);
+  }
+}
+
+Task<> start(Rank& self, const Op& op) {
+  const Win win(self, op[key::win]);
+  const bool checked = assertions_of(op, nocheck) == 0;
+  check_no_epoch(win, "an access epoch cannot start");
+  win.origin.epoch = Epoch::start;
+  win.origin.access_group = group_of(win, op);
+  IntMap<Post>& posts = win.window.members[win.me].posts;
+  for (const int target : win.origin.access_group) {
+    const auto has_posted = [&] { return posts.find(target) != nullptr && posts[target] != Post::on_its_way; };
+    const IfStuck stuck(self, [&] { return WaitsFor{{win.world_rank(target)}, "to call win_post with this rank in its group"}; });
+    if (checked) co_await self.until(has_posted);
+    if (!has_posted() || (posts[target] == Post::arrived) != checked) {
+      throw BrokenRule("nocheck needs it on both sides, and the post before the start: not so with rank {}", target);
+    }
+    posts.erase(target);
+  }
+}
+
+Task<> complete(Rank& self, const Op& op) {
+  const Win win(self, op[key::win]);
+  if (win.origin.epoch != Epoch::start) throw BrokenRule("there is no epoch of win_start to close");
+  // The notice lets the target reuse its memory, so what this rank fetches must have been read by then.
+  co_await flush_fetches(win);
+  for (const int target : win.origin.access_group) co_await tell(win, target, false);
+  co_await flush_local_all(win);
+  forget_updates(win);
+  win.origin.epoch = Epoch::none;
+}
+
+template <bool waits>
+Task<> end_exposure(Rank& self, const Op& op) {
+  const Win win(self, op[key::win]);
+  TargetState& own = win.target(win.me);
+  if (!own.exposed) throw BrokenRule("there is no exposure epoch of win_post to close");
+  const auto all_done = [&] { return own.origins_done.size() == own.exposure_group.size(); };
+  const IfStuck stuck(self, [&] {
+    WaitsFor late{{}, "to call win_start and win_complete with this rank in its group"};
+    for (const int origin : own.exposure_group) {
+      if (!own.origins_done.contains(origin)) late.ranks.push_back(win.world_rank(origin));
+    }
+    return late;
+  });
+  if (waits || op[key::flag]) {
+    co_await self.until(all_done);
+  } else {
+    co_await self.cpu.poll();
+  }
+  self.outcome.flag = all_done() && (op[key::flag] || !op.has(key::flag));
+  if (!self.outcome.flag) co_return;
+  own.origins_done.clear();
+  own.exposed = own.forbids_updates = own.stored_to = false;
+  --win.window.exposed_members;
+}
+
+constexpr auto call = OpSpec::Role::call;
+
+const OpSpec fence_op{"win_fence", call, "Completes all ranks' operations, and opens the next epoch.", {&key::win}, {&key::assertions}, fence};
+const OpSpec post_op{"win_post", call, "Exposes this rank's part to a group of origins.", {&key::win, &key::group}, {&key::assertions}, post};
+const OpSpec start_op{"win_start", call, "Opens an access epoch, once a group of targets has posted.", {&key::win, &key::group}, {&key::assertions}, start};
+const OpSpec complete_op{"win_complete", call, "Closes the epoch of win_start.", {&key::win}, {}, complete};
+const OpSpec wait_op{"win_wait", call, "Closes the epoch of win_post, once all its origins have completed.", {&key::win}, {}, end_exposure<true>};
+const OpSpec test_op{"win_test", call, "Makes progress, and closes the epoch of win_post if it can.", {&key::win}, {&key::flag}, end_exposure<false>};
+
+}  // namespace
+}  // namespace breakeven

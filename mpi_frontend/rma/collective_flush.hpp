@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+
+#include "mpi_frontend/collectives/algorithms.hpp"
+#include "mpi_frontend/rma/window.hpp"
+#include "sim/parameter.hpp"
+
+namespace breakeven {
+
+/// When it returns on any rank, every operation that any rank issued on these windows before it has landed.
+using CollectiveFlush = Task<> (*)(const Team& team, std::span<const Win> windows);
+
+Task<> flush_and_barrier(const Team& team, std::span<const Win> windows);
+Task<> flush_by_reduce_scatter(const Team& team, std::span<const Win> windows);
+Task<> flush_by_counting(const Team& team, std::span<const Win> windows);
+
+struct CollectiveFlushParameter : ChoiceParameter<CollectiveFlush> {
+  explicit CollectiveFlushParameter(const Declaration& declaration)
+      : ChoiceParameter(declaration, {{"flush_barrier", flush_and_barrier}, {"reduce_scatter", flush_by_reduce_scatter}, {"counting", flush_by_counting}}) {}
+};
+
+}  // namespace breakeven

@@ -1,0 +1,182 @@
+#include "mpi_frontend/rma/completion.hpp"
+
+#include "mpi_frontend/rma/epochs.hpp"
+#include "mpi_frontend/rma/locks.hpp"
+#include "sim/errors.hpp"
+#include "sim/parameter.hpp"
+
+namespace breakeven {
+namespace {
+
+enum class Method { automatic, probe_all_serial, probe_all, probe_dirty, ack };
+
+const ChoiceParameter<Method> flush_method{
+    {"mpi.flush", "auto",
+     "How a flush learns that updates have landed: it probes every rank, one round trip after another or in a "
+     "pipeline; it probes the targets that it has written to; or every update is acknowledged. auto is ack if the NIC "
+     "can, else probe_dirty."},
+    {{"auto", Method::automatic},
+     {"probe_all_serial", Method::probe_all_serial},
+     {"probe_all", Method::probe_all},
+     {"probe_dirty", Method::probe_dirty},
+     {"ack", Method::ack}}};
+
+struct Flushing {
+  explicit Flushing(const World& world) : method(flush_method(world.settings)) {
+    const bool nic_acknowledges = world.machine.nics.traits().remote_completion == RemoteCompletion::ack;
+    if (method == Method::automatic) method = nic_acknowledges ? Method::ack : Method::probe_dirty;
+    if (method == Method::ack && !nic_acknowledges) {
+      throw Impossible("mpi.flush is ack, but this NIC does not acknowledge (nic.remote_completion is probe)");
+    }
+  }
+
+  Method method;
+};
+
+Method method_of(const Win& win) { return win.self.world.config<Flushing>().method; }
+
+/// An empty message behind the updates that it asks about. Whoever runs those answers it.
+class Probe final : public Message {
+ public:
+  Probe(const Win& win, int target, bool for_cpu)
+      : Message(win.self.id, win.world_rank(target), 0), world_(win.self.world), origin_(win.origin), for_cpu_(for_cpu) {}
+
+ private:
+  void on_arrival() override {
+    if (for_cpu_) return world_.rank(destination).take(*this);
+    if (answered_) return finish();
+    answer();
+    world_.machine.nics.send(this);
+  }
+
+  Task<> run() override {
+    if (answered_) co_return finish();
+    answer();
+    Ref<Message> reply = this;
+    co_await world_.rank(source).send(reply);
+  }
+
+  void answer() {
+    answered_ = true;
+    turn_round(0);
+  }
+
+  void finish() {
+    if (--origin_.probes == 0) world_.rank(destination).notify();
+  }
+
+  World& world_;
+  OriginState& origin_;
+  bool for_cpu_;
+  bool answered_ = false;
+};
+
+Task<> probe(const Win& win, int target) {
+  bool for_cpu = win.self.nic().probe_answerer == Answerer::cpu;
+  if (Outstanding* there = win.origin.targets.find(target)) {
+    there->dirty = false;
+    for_cpu = std::exchange(there->needs_cpu, false) || for_cpu;
+  }
+  ++win.origin.probes;
+  Ref<Message> message = make_ref<Probe>(win, target, for_cpu);
+  co_await win.self.send(message);
+}
+
+Outstanding outstanding_at(const Win& win, int target) {
+  const Outstanding* there = win.origin.targets.find(target);
+  return there == nullptr ? Outstanding() : *there;
+}
+
+}  // namespace
+
+bool uses_acknowledgements(World& world) { return world.config<Flushing>().method == Method::ack; }
+
+Task<> flush_local(const Win& win, int target) {
+  co_await wait_for_grant(win, target);
+  co_await win.self.until([&] { return outstanding_at(win, target).local == 0; });
+}
+
+Task<> flush_local_all(const Win& win) {
+  co_await wait_for_grants(win);
+  co_await win.self.until([&] { return win.origin.local == 0; });
+}
+
+Task<> flush_fetches(const Win& win) {
+  co_await wait_for_grants(win);
+  if (win.origin.fetches > 0) co_await win.self.until([&] { return win.origin.fetches == 0; });
+}
+
+Task<> flush(const Win& win, int target) {
+  co_await wait_for_grant(win, target);
+  if (outstanding_at(win, target).dirty || method_of(win) < Method::probe_dirty) co_await probe(win, target);
+  co_await win.self.until([&] {
+    const Outstanding there = outstanding_at(win, target);
+    return there.local == 0 && there.acks == 0 && win.origin.probes == 0;
+  });
+}
+
+Task<> flush_all(const Win& win) {
+  OriginState& origin = win.origin;
+  const Method method = method_of(win);
+  const int size = win.window.comm->size();
+  co_await wait_for_grants(win);
+  if (method == Method::probe_all_serial) {
+    // As ARMCI did on Blue Gene/P: every rank starts at rank 0.
+    for (int target = 0; target < size; ++target) {
+      co_await probe(win, target);
+      co_await win.self.until([&] { return origin.probes == 0; });
+    }
+  } else if (method == Method::probe_all) {
+    for (int step = 1; step <= size; ++step) co_await probe(win, (win.me + step) % size);
+  } else {
+    for (const int target : origin.dirty) {
+      if (outstanding_at(win, target).dirty) co_await probe(win, target);
+    }
+  }
+  co_await win.self.until([&] { return origin.local == 0 && origin.acks == 0 && origin.probes == 0; });
+  forget_updates(win);
+}
+
+void forget_updates(const Win& win) {
+  OriginState& origin = win.origin;
+  for (const int target : origin.dirty) {
+    Outstanding& there = origin.targets[target];
+    there.dirty = there.needs_cpu = there.listed = false;
+  }
+  origin.dirty.clear();
+  if (origin.local == 0 && origin.acks == 0) origin.targets.clear();
+}
+
+namespace {
+
+template <Task<> (*complete)(const Win&, int)>
+Task<> flush_one(Rank& self, const Op& op) {
+  const Win win(self, op[key::win]);
+  const int target = op[key::target];
+  check_passive(win);
+  if (target == proc_null) co_return;
+  win.world_rank(target);
+  check_locked(win, target);
+  co_await complete(win, target);
+}
+
+template <Task<> (*complete)(const Win&)>
+Task<> flush_every(Rank& self, const Op& op) {
+  const Win win(self, op[key::win]);
+  assertions_of(op, 0);
+  check_passive(win);
+  co_await complete(win);
+}
+
+Task<> make_progress(const Win& win) { co_await win.self.cpu.poll(); }
+
+constexpr auto call = OpSpec::Role::call;
+
+const OpSpec flush_op{"win_flush", call, "Completes operations at a target.", {&key::win, &key::target}, {}, flush_one<flush>};
+const OpSpec flush_local_op{"win_flush_local", call, "Completes operations to a target at the origin.", {&key::win, &key::target}, {}, flush_one<flush_local>};
+const OpSpec flush_all_op{"win_flush_all", call, "Completes operations at all targets.", {&key::win}, {&key::assertions}, flush_every<flush_all>};
+const OpSpec flush_local_all_op{"win_flush_local_all", call, "Completes all operations at the origin.", {&key::win}, {&key::assertions}, flush_every<flush_local_all>};
+const OpSpec sync_op{"win_sync", call, "Makes progress. Memory is unified, so there is nothing to synchronize.", {&key::win}, {&key::assertions}, flush_every<make_progress>};
+
+}  // namespace
+}  // namespace breakeven

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string_view>
+
+#include "mpi_frontend/rma/window.hpp"
+
+/// The rules of MPI 4.1, section 12.5. Each function throws BrokenRule.
+namespace breakeven {
+
+/// No access epoch is open. `refusal` starts the message: "a window cannot be freed".
+void check_no_epoch(const Win& win, std::string_view refusal);
+void check_passive(const Win& win);
+/// The rank holds a lock that covers `target`.
+void check_locked(const Win& win, int target);
+/// An operation may go to `target`, which may be proc_null. An idle fence becomes an epoch.
+void open_access(const Win& win, int target, bool updates);
+/// The op's assertions, of which the call takes only `allowed`.
+unsigned assertions_of(const Op& op, unsigned allowed);
+/// Checks and notes what a post or a fence asserts of this rank's own part.
+void expose(const Win& win, unsigned assertions);
+
+}  // namespace breakeven

@@ -1,0 +1,229 @@
+#include "mpi_frontend/rma/locks.hpp"
+
+#include <algorithm>
+
+#include "mpi_frontend/rma/completion.hpp"
+#include "mpi_frontend/rma/epochs.hpp"
+#include "mpi_frontend/rma/operation.hpp"
+
+namespace breakeven {
+namespace {
+
+using Epoch = OriginState::Epoch;
+
+/// A request for a lock, which comes back as the grant; or a release. The target's CPU serves them in order.
+class LockMessage final : public Message {
+ public:
+  enum class Says { shared, exclusive, granted, released };
+
+  LockMessage(const Win& win, int target, Says says)
+      : Message(win.self.id, win.world_rank(target), 0), window_(&win.window), origin_(win.me), target_(target), says_(says) {
+    // Nobody waits for a release, so it may still be on its way when the window is freed.
+    if (says == Says::released) keep_alive_ = win.window.shared_from_this();
+  }
+
+ private:
+  void on_arrival() override { window_->world.rank(destination).take(*this); }
+  Task<> run() override { return says_ == Says::granted ? take_grant() : serve(); }
+
+  Task<> serve() {
+    std::unique_ptr<LockQueue>& state = window_->members[target_].target.lock;
+    if (state == nullptr) state = std::make_unique<LockQueue>();
+    LockQueue& lock = *state;
+    if (says_ == Says::released) {
+      lock.holders.erase(source);
+      lock.held_exclusively = false;
+    } else {
+      lock.waiting.emplace_back(this);
+    }
+    while (!lock.waiting.empty() && !lock.held_exclusively) {
+      auto& first = static_cast<LockMessage&>(*lock.waiting.front());
+      if (first.says_ == Says::exclusive && !lock.holders.empty()) break;
+      lock.held_exclusively = std::exchange(first.says_, Says::granted) == Says::exclusive;
+      lock.holders.insert(first.source);
+      first.turn_round(0);
+      Ref<Message> grant = std::move(lock.waiting.front());
+      lock.waiting.pop_front();
+      co_await window_->rank_of(target_).send(grant);
+    }
+  }
+
+  Task<> take_grant() {
+    OriginState& origin = window_->members[origin_].origin;
+    const std::vector<Ref<Operation>> held_back = std::move(origin.locks[lock_key(target_)].held_back);
+    for (const Ref<Operation>& operation : held_back) co_await Operation::transmit(operation);
+    origin.locks[lock_key(target_)].granted = true;
+    --origin.grants_awaited;
+    window_->rank_of(origin_).notify();
+  }
+
+  Window* window_;
+  std::shared_ptr<Window> keep_alive_;
+  int origin_;
+  int target_;
+  Says says_;
+};
+
+Task<> tell(const Win& win, int target, LockMessage::Says says) {
+  Ref<Message> message = make_ref<LockMessage>(win, target, says);
+  co_await win.self.send(message);
+}
+
+Task<> ask(const Win& win, int target, bool exclusive) {
+  win.origin.locks[lock_key(target)] = {.exclusive = exclusive, .checked = true};
+  ++win.origin.grants_awaited;
+  return tell(win, target, exclusive ? LockMessage::Says::exclusive : LockMessage::Says::shared);
+}
+
+WaitsFor lock_holders(const Win& win) {
+  WaitsFor holders;
+  win.origin.locks.for_each([&](std::int64_t key, const HeldLock& held) {
+    if (held.granted) return;
+    const auto target = static_cast<int>(key - lock_key(0));
+    const LockQueue& lock = *win.target(target).lock;
+    holders = {{lock.holders.begin(), lock.holders.end()}, fmt::format("to unlock the window of rank {}", target)};
+  });
+  return holders;
+}
+
+template <class Condition>
+Task<> wait_for_holders(const Win& win, Condition condition) {
+  const IfStuck stuck(win.self, [&] { return lock_holders(win); });
+  co_await win.self.until(condition);
+}
+
+/// Notes, for checking the rules, that this rank starts (+1) or ends (-1) a lock epoch at the target.
+void count_locker(const Win& win, int target, bool exclusive, bool checked, int change) {
+  TargetState& there = win.target(target);
+  there.lockers += change;
+  there.exclusive_lockers += exclusive ? change : 0;
+  there.unchecked_lockers += checked ? 0 : change;
+  win.window.exclusive_lockers += exclusive ? change : 0;
+  win.window.unchecked_exclusive_lockers += exclusive && !checked ? change : 0;
+}
+
+[[noreturn]] void refuse_false_nocheck() {
+  throw BrokenRule("the assertion nocheck is false, here or on another rank: conflicting locks are held or tried at once");
+}
+
+void check_lockable(const Win& win, int target, bool exclusive, bool checked) {
+  const TargetState& there = win.target(target);
+  const Window& window = win.window;
+  if (there.no_locks) throw BrokenRule("rank {} made the window with the hint no_locks", target);
+  if (there.exposed || there.accessed_after_fence == win.origin.fences) {
+    throw BrokenRule("the window of rank {} is exposed, so it cannot be locked at the same time", target);
+  }
+  const bool conflicts = exclusive ? there.lockers + window.lock_all_holders > 0 : there.exclusive_lockers > 0;
+  const bool other_is_unchecked = there.unchecked_lockers > 0 || (exclusive && window.unchecked_lock_all_holders > 0);
+  if (conflicts && (!checked || other_is_unchecked)) refuse_false_nocheck();
+}
+
+Task<> lock(Rank& self, const Op& op) {
+  const Win win(self, op[key::win]);
+  const int target = op[key::target];
+  const bool exclusive = op[key::exclusive];
+  const bool checked = assertions_of(op, nocheck) == 0 && target != proc_null;
+  if (win.origin.epoch != Epoch::lock) check_no_epoch(win, "a lock epoch cannot start");
+  if (win.origin.locks.find(lock_key(target)) != nullptr) {
+    throw BrokenRule("this rank is already in a lock epoch at target {}: close it with win_unlock first", target);
+  }
+  win.origin.epoch = Epoch::lock;
+  win.origin.locks[lock_key(target)] = {.exclusive = exclusive, .granted = true};
+  if (target == proc_null) co_return;
+  win.world_rank(target);
+  check_lockable(win, target, exclusive, checked);
+  count_locker(win, target, exclusive, checked, 1);
+  if (!checked) co_return;
+  co_await ask(win, target, exclusive);
+  co_await wait_for_grant(win, target);
+}
+
+Task<> unlock(Rank& self, const Op& op) {
+  const Win win(self, op[key::win]);
+  const int target = op[key::target];
+  if (target != proc_null) win.world_rank(target);
+  if (win.origin.epoch != Epoch::lock || win.origin.locks.find(lock_key(target)) == nullptr) {
+    throw BrokenRule("there is no epoch of win_lock at target {} to close", target);
+  }
+  if (target != proc_null) {
+    const bool checked = win.origin.locks[lock_key(target)].checked;
+    co_await flush(win, target);
+    count_locker(win, target, win.origin.locks[lock_key(target)].exclusive, checked, -1);
+    if (checked) co_await tell(win, target, LockMessage::Says::released);
+  }
+  win.origin.locks.erase(lock_key(target));
+  if (win.origin.locks.empty()) win.origin.epoch = Epoch::none;
+}
+
+Task<> lock_all(Rank& self, const Op& op) {
+  const Win win(self, op[key::win]);
+  Window& window = win.window;
+  const bool checked = assertions_of(op, nocheck) == 0;
+  check_no_epoch(win, "a lock epoch cannot start");
+  if (window.members_without_locks > 0) throw BrokenRule("the window was made with the hint no_locks");
+  if (window.exposed_members > 0 || window.accessed_after_fence == win.origin.fences) {
+    throw BrokenRule("some rank's window is exposed, so it cannot be locked at the same time");
+  }
+  if ((checked ? window.unchecked_exclusive_lockers : window.exclusive_lockers) > 0) refuse_false_nocheck();
+  win.origin.epoch = Epoch::lock_all;
+  win.origin.lock_all_is_checked = checked;
+  ++window.lock_all_holders;
+  window.unchecked_lock_all_holders += checked ? 0 : 1;
+  // The rank may load from its own part at once, so that lock cannot wait for a first operation.
+  co_await request_grant(win, win.me);
+  co_await wait_for_grant(win, win.me);
+}
+
+Task<> unlock_all(Rank& self, const Op& op) {
+  const Win win(self, op[key::win]);
+  assertions_of(op, 0);
+  if (win.origin.epoch != Epoch::lock_all) throw BrokenRule("there is no epoch of win_lock_all to close");
+  co_await flush_all(win);
+  --win.window.lock_all_holders;
+  win.window.unchecked_lock_all_holders -= win.origin.lock_all_is_checked ? 0 : 1;
+  std::vector<int> held;
+  win.origin.locks.for_each([&](std::int64_t key, const HeldLock&) { held.push_back(static_cast<int>(key - lock_key(0))); });
+  win.origin.locks.clear();
+  win.origin.epoch = Epoch::none;
+  for (const int target : held) co_await tell(win, target, LockMessage::Says::released);
+}
+
+constexpr auto call = OpSpec::Role::call;
+
+const OpSpec lock_op{"win_lock", call, "Opens a passive-target epoch at one target.", {&key::win, &key::target}, {&key::exclusive, &key::assertions}, lock};
+const OpSpec unlock_op{"win_unlock", call, "Completes operations at a target and closes its epoch.", {&key::win, &key::target}, {}, unlock};
+const OpSpec lock_all_op{"win_lock_all", call, "Opens a passive-target epoch at all targets.", {&key::win}, {&key::assertions}, lock_all};
+const OpSpec unlock_all_op{"win_unlock_all", call, "Completes all operations and closes that epoch.", {&key::win}, {&key::assertions}, unlock_all};
+
+}  // namespace
+
+bool needs_grant(const Win& win, int target) {
+  if (win.origin.epoch != Epoch::lock_all || !win.origin.lock_all_is_checked) return false;
+  const HeldLock* held = win.origin.locks.find(lock_key(target));
+  return held == nullptr || !held->granted;
+}
+
+Task<> request_grant(const Win& win, int target) {
+  if (!needs_grant(win, target) || win.origin.locks.find(lock_key(target)) != nullptr) return {};
+  return ask(win, target, false);
+}
+
+Task<> hold_back(const Win& win, int target, Ref<Operation> operation) {
+  co_await request_grant(win, target);
+  win.origin.locks[lock_key(target)].held_back.push_back(std::move(operation));
+}
+
+Task<> wait_for_grant(const Win& win, int target) {
+  const auto is_granted = [&win, target] {
+    const HeldLock* held = win.origin.locks.find(lock_key(target));
+    return held == nullptr || held->granted;
+  };
+  return is_granted() ? Task<>() : wait_for_holders(win, is_granted);
+}
+
+Task<> wait_for_grants(const Win& win) {
+  const auto are_granted = [&win] { return win.origin.grants_awaited == 0; };
+  return are_granted() ? Task<>() : wait_for_holders(win, are_granted);
+}
+
+}  // namespace breakeven

@@ -1,0 +1,71 @@
+#include "mpi_frontend/rma/window.hpp"
+
+#include "mpi_frontend/collectives/algorithms.hpp"
+#include "mpi_frontend/rma/epochs.hpp"
+#include "mpi_frontend/rma/operation.hpp"
+#include "sim/text.hpp"
+
+namespace breakeven {
+
+Window::Window(World& its_world, const Communicator& parent)
+    : world(its_world), comm(make_communicator(its_world, parent.members())), members(parent.size()) {}
+
+Window::~Window() = default;
+
+Win::Win(Rank& rank, const WindowHandle& handle)
+    : self(rank), window(*handle.window), me(handle.member), origin(window.members[me].origin) {}
+
+Win::Win(Rank& rank, Name name) : Win(rank, rank.windows.at(rank.world, "window", name)) {}
+
+const std::string* hint(const Rank& self, const Op& op, std::string_view key) {
+  const List pairs = op[key::info];
+  const auto text = [&](std::size_t at) { return &self.world.workload.names.text_of(static_cast<Name>(pairs[at])); };
+  for (std::size_t at = 0; at < pairs.size(); at += 2) {
+    if (*text(at) == key) return text(at + 1);
+  }
+  return nullptr;
+}
+
+namespace {
+
+Task<> create(Rank& self, const Op& op) {
+  const Name name = op[key::win];
+  if (self.windows.find(name) != nullptr) throw BrokenRule("the window {} exists already", self.world.show(name));
+  if (op[key::disp_unit] == 0) throw BrokenRule("disp_unit must be positive");
+  const Comm comm = self.comm(op[key::comm]);
+  const CollectiveCall call(self, comm, {}, std::make_shared<std::shared_ptr<Window>>());
+  std::shared_ptr<Window>& window = *call.shared<std::shared_ptr<Window>>();
+  if (window == nullptr) window = std::make_shared<Window>(self.world, *comm.shared);
+  self.windows.set(name, {window, comm.rank});
+
+  TargetState& own = window->members[comm.rank].target;
+  own.base = address_of(op.has(key::buf) ? op[key::buf] : name, op[key::offset]);
+  own.bytes = op[key::bytes];
+  own.disp_unit = op[key::disp_unit];
+  const std::string* no_locks = hint(self, op, "no_locks");
+  own.no_locks = no_locks != nullptr && to_lower(trim(*no_locks)) == "true";
+  window->members_without_locks += own.no_locks ? 1 : 0;
+  co_await barrier(call.team);
+}
+
+Task<> destroy(Rank& self, const Op& op) {
+  const Win win(self, op[key::win]);
+  check_no_epoch(win, "a window cannot be freed");
+  if (win.target(win.me).exposed) throw BrokenRule("a window cannot be freed between win_post and win_wait");
+  const CollectiveCall call(self, win.comm());
+  // A flush that counts does not wait for acknowledgements, which must not outlive the window.
+  co_await self.until([&] { return win.origin.acks == 0; });
+  co_await barrier(call.team);
+  self.windows.erase(op[key::win]);
+}
+
+constexpr auto call = OpSpec::Role::call;
+
+const OpSpec allocate_op{"win_allocate", call, "Makes a window. Its name is also the buffer that holds this rank's part.",
+                         {&key::win, &key::bytes}, {&key::disp_unit, &key::comm, &key::info}, create};
+const OpSpec create_op{"win_create", call, "Makes a window over a buffer.", {&key::win, &key::bytes},
+                       {&key::buf, &key::offset, &key::disp_unit, &key::comm, &key::info}, create};
+const OpSpec free_op{"win_free", call, "Frees a window.", {&key::win}, {}, destroy};
+
+}  // namespace
+}  // namespace breakeven

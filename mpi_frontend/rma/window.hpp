@@ -1,0 +1,136 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <set>
+#include <vector>
+
+#include "mpi_frontend/runtime/rank.hpp"
+
+namespace breakeven {
+
+class Operation;
+
+/// What an origin has outstanding at one target.
+struct Outstanding {
+  int local = 0;        ///< Operations that are not locally complete.
+  int acks = 0;         ///< Operations that are not acknowledged yet, but will be.
+  bool dirty = false;   ///< Some update is unconfirmed, and only a probe will tell.
+  bool needs_cpu = false;  ///< One of those is for the target's CPU.
+  bool listed = false;
+};
+
+/// An origin's hold on a target's lock.
+struct HeldLock {
+  bool exclusive = false;
+  bool checked = false;  ///< Messages take and release it.
+  bool granted = false;
+  std::vector<Ref<Operation>> held_back;  ///< Until it is granted.
+};
+
+/// A lock on proc_null opens an epoch too, and so needs a key.
+constexpr int lock_key(int target) { return target - proc_null; }
+
+/// One member of a window as an origin.
+struct OriginState {
+  /// A fence opens an epoch only if operations follow it.
+  enum class Epoch : std::uint8_t { none, fence_idle, fence_used, start, lock, lock_all };
+
+  bool is_passive() const { return epoch == Epoch::lock || epoch == Epoch::lock_all; }
+
+  Epoch epoch = Epoch::none;
+  bool lock_all_is_checked = false;
+  std::int64_t fences = 0;
+  IntMap<HeldLock> locks;
+  int grants_awaited = 0;
+  std::vector<int> access_group;  ///< Sorted.
+
+  IntMap<Outstanding> targets;
+  std::vector<int> dirty;  ///< In the order of first use. It may hold some that were flushed since.
+  std::int64_t local = 0;
+  std::int64_t fetches = 0;  ///< Among `local`.
+  std::int64_t acks = 0;
+  std::int64_t probes = 0;
+  std::int64_t updates_issued = 0;
+};
+
+/// A target's lock, as its CPU manages it.
+struct LockQueue {
+  std::set<int> holders;  ///< World ranks.
+  bool held_exclusively = false;
+  std::list<Ref<Message>> waiting;
+};
+
+/// One member of a window as a target.
+struct TargetState {
+  Address base;
+  std::int64_t bytes = 0;
+  std::int64_t disp_unit = 1;
+
+  // For the flushes that count. An update is a put or an accumulate that fetches nothing.
+  std::int64_t updates_addressed = 0;  ///< By all origins. The target learns it only from a reduce-scatter.
+  std::int64_t updates_landed = 0;
+  std::int64_t uncounted_puts = 0;
+
+  std::unique_ptr<LockQueue> lock;
+  std::set<int> origins_done;
+  std::vector<int> exposure_group;  ///< Sorted.
+
+  // What the ranks' calls say, ahead of any message, for checking the rules.
+  bool exposed = false;
+  bool no_locks = false;
+  bool forbids_updates = false;
+  bool stored_to = false;
+  std::int64_t accessed_after_fence = -1;
+  int lockers = 0;
+  int exclusive_lockers = 0;
+  int unchecked_lockers = 0;
+};
+
+/// What the ranks of a window share. Each member's state is read by others only to check rules.
+class Window : public std::enable_shared_from_this<Window> {
+ public:
+  enum class Post : std::uint8_t { on_its_way, arrived, unchecked };
+  struct Member {
+    OriginState origin;
+    TargetState target;
+    IntMap<Post> posts;  ///< By target: those that this origin has not used yet.
+  };
+
+  Window(World& its_world, const Communicator& parent);
+  ~Window();
+
+  Rank& rank_of(int member) const { return world.rank(comm->members()[member]); }
+
+  World& world;
+  Ref<Communicator> comm;  ///< Its own, so that its collectives are apart from the user's.
+  std::vector<Member> members;
+  // For checking the rules.
+  int lock_all_holders = 0;
+  int unchecked_lock_all_holders = 0;
+  int exclusive_lockers = 0;
+  int unchecked_exclusive_lockers = 0;
+  std::int64_t accessed_after_fence = -1;
+  int exposed_members = 0;
+  int members_without_locks = 0;
+};
+
+/// A rank's view of one of its windows.
+struct Win {
+  Win(Rank& rank, Name name);
+  Win(Rank& rank, const WindowHandle& handle);
+
+  Comm comm() const { return {window.comm, me}; }
+  TargetState& target(int member) const { return window.members[member].target; }
+  int world_rank(int member) const { return window.comm->world_rank(member); }
+
+  Rank& self;
+  Window& window;
+  int me;
+  OriginState& origin;
+};
+
+/// The value of a hint, or nothing.
+const std::string* hint(const Rank& self, const Op& op, std::string_view key);
+
+}  // namespace breakeven

@@ -1,0 +1,67 @@
+// Ops with which a program writes and checks its own memory.
+
+#include "mpi_frontend/rma/window.hpp"
+#include "mpi_frontend/runtime/rank.hpp"
+
+namespace breakeven {
+namespace {
+
+/// The op's values, packed, and the buffer that they fill.
+struct Values {
+  Values(const Rank& self, const Op& op) {
+    const TypeRef& type = self.type(op[key::type]);
+    if (!type->element() || type->size() == 0) throw BadArgument("values need a datatype that is built from one predefined type");
+    components = components_of(*type->element());
+    const List numbers = op[key::values];
+    for (std::size_t index = 0; index < numbers.size() / 2; ++index) {
+      const Predefined component = components[index % components.size()];
+      packed.resize(packed.size() + size_of(component));
+      if (!encode(number_at(numbers, index), component, &packed[packed.size() - size_of(component)])) {
+        throw BadArgument("the value {} does not fit the type {}", number_at(numbers, index), name_of(component));
+      }
+    }
+    if (std::ssize(packed) % type->size() != 0) throw BadArgument("the values do not fill a whole number of items of the type");
+    buffer = Buffer(address_of(op[key::buf], op[key::offset]), std::ssize(packed) / type->size(), type);
+  }
+
+  std::vector<Predefined> components;
+  std::vector<std::byte> packed;
+  Buffer buffer;
+};
+
+Task<> store(Rank& self, const Op& op) {
+  const Values values(self, op);
+  self.write(values.buffer, Payload::copy_of(values.packed));
+  if (const WindowHandle* handle = self.windows.find(op[key::buf])) handle->window->members[handle->member].target.stored_to = true;
+  return {};
+}
+
+std::string show_number(long double number, Predefined type) {
+  if (type == Predefined::float32) return fmt::format("{}", static_cast<float>(number));
+  return is_floating(type) ? fmt::format("{}", static_cast<double>(number)) : fmt::format("{:.0f}", number);
+}
+
+Task<> expect(Rank& self, const Op& op) {
+  const Values values(self, op);
+  std::vector<std::byte> held(values.packed.size());
+  self.read(values.buffer).read(0, held);
+  for (std::size_t index = 0, at = 0; at < held.size(); ++index) {
+    const Predefined component = values.components[index % values.components.size()];
+    const long double expected = decode(component, &values.packed[at]);
+    const long double found = decode(component, &held[at]);
+    if (found != expected) {
+      throw BrokenRule("value {} from byte {} of {} is {}, but {} was expected", index, op[key::offset], self.world.show(op[key::buf]),
+                       show_number(found, component), show_number(expected, component));
+    }
+    at += size_of(component);
+  }
+  return {};
+}
+
+constexpr auto role = OpSpec::Role::program;
+
+const OpSpec store_op{"store", role, "Writes this rank's memory, at no cost.", {&key::buf, &key::values}, {&key::offset, &key::type}, store};
+const OpSpec expect_op{"expect", role, "Checks this rank's memory, at no cost.", {&key::buf, &key::values}, {&key::offset, &key::type}, expect};
+
+}  // namespace
+}  // namespace breakeven

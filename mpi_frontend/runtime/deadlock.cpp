@@ -1,0 +1,71 @@
+#include "mpi_frontend/runtime/deadlock.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "mpi_frontend/runtime/rank.hpp"
+#include "sim/text.hpp"
+
+namespace breakeven {
+namespace {
+
+constexpr std::size_t most_shown = 8;
+
+WaitsFor waits_for(const Rank& rank) { return rank.explanation == nullptr ? WaitsFor() : rank.explanation->explain(); }
+
+/// Follows the waiting from `start` until it comes round, or reaches a rank that waits for no stuck one.
+std::vector<int> chain_from(const World& world, int start) {
+  std::vector<int> chain;
+  std::unordered_set<int> seen;
+  for (int at = start;;) {
+    chain.push_back(at);
+    if (!seen.insert(at).second) return {std::ranges::find(chain, at), chain.end()};
+    const std::vector<int> next = waits_for(world.rank(at)).ranks;
+    const auto stuck = std::ranges::find_if(next, [&](int other) { return !world.rank(other).ended; });
+    if (stuck == next.end()) return {at};
+    at = *stuck;
+  }
+}
+
+std::string describe_rank(const World& world, const Rank& rank) {
+  const WaitsFor reason = waits_for(rank);
+  const std::string whom = reason.ranks.empty() ? "any rank" : list_ranks(reason.ranks);
+  std::string line = fmt::format("\n  {}: waits for {} {}", world.where(rank.id, rank.site), whom, reason.what);
+  if (!reason.ranks.empty() && std::ranges::all_of(reason.ranks, [&](int other) { return world.rank(other).ended; })) {
+    line += reason.ranks.size() == 1 ? ", but that rank has ended" : ", but they have ended";
+  }
+  return line;
+}
+
+}  // namespace
+
+std::string list_ranks(const std::vector<int>& ranks) {
+  std::vector<std::string> shown;
+  for (std::size_t i = 0; i < std::min(ranks.size(), most_shown); ++i) shown.push_back(std::to_string(ranks[i]));
+  const std::string more = ranks.size() > most_shown ? fmt::format(" and {} more", ranks.size() - most_shown) : "";
+  return fmt::format("rank{} {}{}", ranks.size() == 1 ? "" : "s", join(shown, ", "), more);
+}
+
+std::string describe_deadlock(const World& world) {
+  std::vector<int> stuck;
+  for (int id = 0; id < world.workload.ranks(); ++id) {
+    if (!world.rank(id).ended) stuck.push_back(id);
+  }
+  std::string text = fmt::format("deadlock: {} of {} ranks cannot go on", stuck.size(), world.workload.ranks());
+
+  // The cause comes first: the cycle, or the rank at the end of the chain.
+  std::vector<int> shown = chain_from(world, stuck[0]);
+  if (shown.size() > 1) {
+    shown.pop_back();
+    text += fmt::format("; a cycle of waiting runs through {}", list_ranks(shown));
+  }
+  for (std::size_t i = 0; i < stuck.size() && shown.size() < most_shown; ++i) {
+    if (std::ranges::find(shown, stuck[i]) == shown.end()) shown.push_back(stuck[i]);
+  }
+  shown.resize(std::min(shown.size(), most_shown));
+  for (const int id : shown) text += describe_rank(world, world.rank(id));
+  if (stuck.size() > shown.size()) text += fmt::format("\n  and {} more", stuck.size() - shown.size());
+  return text;
+}
+
+}  // namespace breakeven

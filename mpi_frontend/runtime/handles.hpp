@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string_view>
+
+#include "mpi_frontend/runtime/world.hpp"
+#include "sim/int_map.hpp"
+
+namespace breakeven {
+
+/// One rank's objects of one kind, by name. Making another under the same name replaces the handle, as in C.
+template <class T>
+class Handles {
+ public:
+  T* find(Name name) const { return objects_.find(number_of(name)); }
+  void set(Name name, T object) { objects_[number_of(name)] = std::move(object); }
+  void erase(Name name) { objects_.erase(number_of(name)); }
+
+  T& at(const World& world, std::string_view kind, Name name) const {
+    T* object = find(name);
+    if (object == nullptr) throw BrokenRule("this rank has no {} {}: it was never made, or was freed", kind, world.show(name));
+    return *object;
+  }
+
+ private:
+  IntMap<T> objects_;
+};
+
+}  // namespace breakeven

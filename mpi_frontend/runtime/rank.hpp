@@ -1,0 +1,124 @@
+#pragma once
+
+#include "models/cpu/cpu.hpp"
+#include "mpi_frontend/comm/communicator.hpp"
+#include "mpi_frontend/datatype/buffer.hpp"
+#include "mpi_frontend/op/keys.hpp"
+#include "mpi_frontend/p2p/mailbox.hpp"
+#include "mpi_frontend/runtime/handles.hpp"
+#include "mpi_frontend/runtime/request.hpp"
+#include "mpi_frontend/runtime/world.hpp"
+
+namespace breakeven {
+
+class Window;
+
+/// A rank's handle on a window: what all its ranks share, and which of them this is.
+struct WindowHandle {
+  std::shared_ptr<Window> window;
+  int member = 0;
+};
+
+class Explanation;
+
+/// One MPI process.
+class Rank {
+ public:
+  Rank(World& its_world, int world_rank) : world(its_world), id(world_rank), cpu(its_world.engine, its_world.machine.cpu) {}
+
+  Time now() const { return world.engine.now(); }
+  const NicTraits& nic() const { return world.machine.nics.traits(); }
+
+  struct Sending : Cpu::Work {
+    void await_resume();
+
+    Rank& self;
+    Ref<Message>& message;
+    std::int64_t blocks;
+  };
+
+  /// Hands a message to the NIC, which takes the core nic.send_overhead and `extra`.
+  Sending send(Ref<Message>& message, Time extra = {}, std::int64_t nic_blocks = 0) {
+    return {cpu.work(nic().send_overhead + extra), *this, message, nic_blocks};
+  }
+  /// Queues a message that has arrived, for when this rank makes progress.
+  void take(Message& message, Time extra = {}) { cpu.post(&message, nic().receive_overhead + extra); }
+
+  /// Makes progress until the condition holds. Whoever may make it true calls notify().
+  template <class Condition>
+  Task<> until(Condition condition) {
+    co_await cpu.catch_up();
+    while (!condition()) co_await changed_.wait();
+  }
+  /// For a loop that would otherwise spin where every cost is zero.
+  Task<> until_time_moves();
+  void notify() { changed_.notify(cpu); }
+
+  Comm comm(Name name);
+  const TypeRef& type(Name name) const;
+  /// The op's buf, offset, count and type.
+  Buffer buffer(const Op& op) const;
+  /// The op's result and result_offset, with result_count and result_type, or else count and type.
+  Buffer result_buffer(const Op& op) const;
+  /// Gives a started request the op's name for it.
+  void name_request(const Op& op, Ref<Request> request);
+
+  Payload read(const Buffer& from) const { return from.read(*world.memory, id); }
+  void write(const Buffer& to, const Payload& payload) const { to.write(*world.memory, id, payload); }
+  void combine(const Buffer& into, const Payload& payload, Operator operation) const {
+    into.combine(*world.memory, id, payload, operation);
+  }
+
+  World& world;
+  const int id;
+  bool ended = false;
+  Site site;  ///< The call that it is in.
+  Outcome outcome;
+  const Explanation* explanation = nullptr;
+  Mailbox mailbox;
+  Handles<Comm> comms;
+  Handles<std::shared_ptr<const std::vector<int>>> groups;
+  Handles<TypeRef> types;
+  Handles<RequestHandle> requests;
+  Handles<WindowHandle> windows;
+  Handles<ExtraMemory> allocations;
+  Ref<ExtraMemory::Total> extra_memory;
+
+ private:
+  Signal changed_;
+
+ public:
+  Cpu cpu;  // Last, since its coroutines refer to all of the above as they are destroyed.
+};
+
+/// While it lives, it can say whom the rank's present call waits for. It is asked only after a deadlock.
+class Explanation {
+ public:
+  explicit Explanation(Rank& rank) : rank_(rank), outer_(std::exchange(rank.explanation, this)) {}
+  Explanation(const Explanation&) = delete;
+  Explanation& operator=(const Explanation&) = delete;
+  virtual ~Explanation() { rank_.explanation = outer_; }
+
+  virtual WaitsFor explain() const = 0;
+
+ private:
+  Rank& rank_;
+  const Explanation* outer_;
+};
+
+template <class Explain>
+class IfStuck final : public Explanation {
+ public:
+  IfStuck(Rank& rank, Explain why) : Explanation(rank), why_(std::move(why)) {}
+  WaitsFor explain() const override { return why_(); }
+
+ private:
+  Explain why_;
+};
+
+inline Address address_of(Name buffer, std::int64_t offset) { return {static_cast<std::uint32_t>(buffer), offset}; }
+
+/// The rank's present call waits for a request, and takes its outcome.
+Task<> wait_for(Rank& self, Ref<Request> request);
+
+}  // namespace breakeven

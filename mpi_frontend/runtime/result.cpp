@@ -1,0 +1,37 @@
+#include "mpi_frontend/runtime/result.hpp"
+
+#include "sim/errors.hpp"
+
+namespace breakeven {
+
+Time Result::measured_time() const {
+  const Time start = marks.contains("start") ? marks.at("start").last : Time();
+  const Time end = marks.contains("end") ? marks.at("end").last : time;
+  if (end < start) throw ProgramError(R"(the mark "end" comes before the mark "start")");
+  return end - start;
+}
+
+Value Result::to_value() const {
+  Value counts = Value::object();
+  for (const auto& [name, count] : ops) counts.add(name, Value::of_integer(count));
+  Value clocks = Value::object();
+  for (const auto& [name, mark] : marks) {
+    clocks.add(name, Value::object().add("first_s", Value::of_time(mark.first)).add("last_s", Value::of_time(mark.last)));
+  }
+  Value remarks = Value::array();
+  for (const std::string& note : notes) remarks.push(Value::of_string(note));
+  return Value::object()
+      .add("time_s", Value::of_time(time))
+      .add("ranks", Value::of_integer(ranks))
+      .add("machine", Value::of_string(machine))
+      .add("payload_bytes", Value::of_integer(payload_bytes))
+      .add("extra_buffer_bytes", Value::of_integer(extra_buffer_bytes))
+      .add("atomics", Value::object().add("nic", Value::of_integer(nic_atomics)).add("software", Value::of_integer(software_atomics)))
+      .add("messages", Value::of_integer(messages))
+      .add("events", Value::of_integer(events))
+      .add("ops", counts)
+      .add("marks", clocks)
+      .add("notes", remarks);
+}
+
+}  // namespace breakeven

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "sim/time.hpp"
+#include "sim/value.hpp"
+
+namespace breakeven {
+
+struct Mark {
+  Time first = Time::never();
+  Time last;
+};
+
+/// What one run measured.
+struct Result {
+  Time time;  ///< When the last rank ends.
+  int ranks = 0;
+  std::string machine;
+  std::int64_t payload_bytes = 0;
+  std::int64_t extra_buffer_bytes = 0;  ///< The most that any rank held at one time.
+  std::int64_t nic_atomics = 0;
+  std::int64_t software_atomics = 0;
+  std::int64_t messages = 0;
+  std::int64_t events = 0;
+  std::map<std::string, std::int64_t> ops;
+  std::map<std::string, Mark> marks;
+  std::vector<std::string> notes;  ///< What the program left unfinished.
+
+  /// From the mark "start" to the mark "end", the last rank at each. Without one, from the run's start or to its end.
+  Time measured_time() const;
+  Value to_value() const;
+};
+
+}  // namespace breakeven

@@ -1,0 +1,110 @@
+#include "mpi_frontend/runtime/world.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "mpi_frontend/comm/communicator.hpp"
+#include "mpi_frontend/runtime/deadlock.hpp"
+#include "mpi_frontend/runtime/rank.hpp"
+#include "sim/errors.hpp"
+#include "sim/text.hpp"
+
+namespace breakeven {
+
+World::World(const Settings& given, Workload& source)
+    : settings(given),
+      workload(source),
+      machine(engine, given, source.ranks()),
+      packing(given, machine.cpu),
+      memory(std::make_unique<SparseMemory>()),
+      op_counts_(2 * all_ops().size()) {
+  std::vector<int> all(source.ranks());
+  std::iota(all.begin(), all.end(), 0);
+  ranks_.reserve(all.size());
+  for (const int id : all) ranks_.push_back(std::make_unique<Rank>(*this, id));
+  everyone_ = make_communicator(*this, std::move(all));
+}
+
+World::~World() = default;
+
+Task<> World::run_rank(Rank& self) {
+  const std::unique_ptr<OpStream> stream = workload.open(self.id);
+  while (const Op* op = stream->next(std::exchange(self.outcome, {}))) {
+    self.site = op->site;
+    try {
+      check_widths(*op);
+      if (op->site.spec->role() != OpSpec::Role::program) {
+        count_op(op->site);
+        co_await self.cpu.enter_library();
+      }
+      co_await op->site.spec->handler()(self, *op);
+    } catch (const BrokenRule& rule) {
+      blame(self.id, op->site, rule);
+    }
+  }
+  self.ended = true;
+  result.time = engine.now();
+}
+
+Result World::run() {
+  engine.call_at(Time(), Cause::software, [this] {
+    for (const auto& each : ranks_) each->cpu.start([this, &self = *each] { return run_rank(self); });
+  });
+  engine.run();
+  check_ending();
+  result.ranks = workload.ranks();
+  result.machine = machine.placement.topology().describe();
+  result.messages = machine.nics.messages_sent();
+  result.events = engine.events_fired();
+  for (const OpSpec* spec : all_ops()) {
+    for (const bool large : {false, true}) {
+      const std::int64_t count = op_counts_[2 * spec->index() + (large ? 1 : 0)];
+      if (count > 0) result.ops[Site{.spec = spec, .large = large}.op_name()] = count;
+    }
+  }
+  return result;
+}
+
+void World::check_ending() {
+  if (!std::ranges::all_of(ranks_, &Rank::ended)) throw ProgramError(describe_deadlock(*this));
+  for (const auto& communicator : communicators_) communicator->check_all_calls_were_joined(*this);
+  const auto note = [&](std::string_view what, auto count_at) {
+    std::int64_t total = 0;
+    int first = 0;
+    for (const auto& each : ranks_) {
+      if (total == 0) first = each->id;
+      total += count_at(*each);
+    }
+    if (total > 0) result.notes.push_back(fmt::format("{}: {}, the first at rank {}", what, total, first));
+  };
+  note("messages that were never received", [](const Rank& each) { return each.mailbox.unexpected(); });
+  note("receives that were never matched", [](const Rank& each) { return each.mailbox.posted(); });
+}
+
+void World::count_payload(int from, int to, std::int64_t bytes) {
+  if (from != to && __builtin_add_overflow(result.payload_bytes, bytes, &result.payload_bytes)) {
+    throw Impossible("the run carries more than 2^63 bytes");
+  }
+}
+
+void World::watch(const Ref<Communicator>& communicator) {
+  if (communicators_.size() == communicators_.capacity()) {
+    std::erase_if(communicators_, [](const auto& each) { return !each->is_shared() && each->is_settled(); });
+    communicators_.reserve(2 * communicators_.size());
+  }
+  communicators_.push_back(communicator);
+}
+
+std::string World::show(Name name) const { return in_quotes(workload.names.text_of(name)); }
+
+std::string World::where(int rank, const Site& site) const {
+  return fmt::format("{}: rank {}, {}", workload.place_of(site), rank, site.op_name());
+}
+
+void World::blame(int rank, const Site& site, const BrokenRule& rule) const {
+  const std::string message = fmt::format("{}: {}", where(rank, site), rule.what());
+  if (dynamic_cast<const BadArgument*>(&rule) != nullptr) throw InputError(message);
+  throw ProgramError(message);
+}
+
+}  // namespace breakeven

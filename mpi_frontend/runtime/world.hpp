@@ -1,0 +1,90 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "models/machine.hpp"
+#include "models/memory/memory.hpp"
+#include "mpi_frontend/broken_rule.hpp"
+#include "mpi_frontend/datatype/packing.hpp"
+#include "mpi_frontend/op/workload.hpp"
+#include "mpi_frontend/runtime/result.hpp"
+#include "sim/engine.hpp"
+
+namespace breakeven {
+
+class Communicator;
+
+/// One run: the machine, the ranks, and what they all share.
+class World {
+ public:
+  World(const Settings& given, Workload& source);
+  World(const World&) = delete;
+  World& operator=(const World&) = delete;
+  ~World();
+
+  /// Throws ProgramError if the program breaks a rule or deadlocks.
+  Result run();
+
+  Rank& rank(int id) const { return *ranks_[id]; }
+  const Ref<Communicator>& everyone() const { return everyone_; }
+  int new_context() { return contexts_++; }
+  bool on_one_node(int one, int other) const { return machine.placement.node_of(one) == machine.placement.node_of(other); }
+
+  /// A part of the library's settings, read once: a class that is constructed from this world.
+  template <class Config>
+  const Config& config() {
+    static const std::size_t slot = config_slots_++;
+    if (slot >= configs_.size()) configs_.resize(slot + 1);
+    if (configs_[slot] == nullptr) {
+      auto made = std::make_shared<Config>(*this);
+      configs_[slot] = std::move(made);
+    }
+    return *static_cast<const Config*>(configs_[slot].get());
+  }
+
+  /// A parameter's value, read once.
+  template <auto& parameter>
+  auto setting() {
+    struct Read {
+      explicit Read(const World& world) : value(parameter(world.settings)) {}
+      decltype(parameter(std::declval<Settings>())) value;
+    };
+    return config<Read>().value;
+  }
+
+  void count_op(const Site& site) { ++op_counts_[2 * site.spec->index() + (site.large ? 1 : 0)]; }
+  void count_payload(int from, int to, std::int64_t bytes);
+  /// Registers a communicator, so that collective calls that some ranks never make are found.
+  void watch(const Ref<Communicator>& communicator);
+
+  /// The name in quotes.
+  std::string show(Name name) const;
+  /// "trace.jsonl:12: rank 3, put"
+  std::string where(int rank, const Site& site) const;
+  /// Throws the rule as the error that the user sees.
+  [[noreturn]] void blame(int rank, const Site& site, const BrokenRule& rule) const;
+
+  const Settings& settings;
+  Workload& workload;
+  Engine engine;
+  Machine machine;
+  PackingCosts packing;
+  std::unique_ptr<Memory> memory;
+  Result result;
+
+ private:
+  Task<> run_rank(Rank& self);
+  void check_ending();
+
+  static inline std::size_t config_slots_ = 0;
+  std::vector<std::shared_ptr<const void>> configs_;
+  std::vector<std::int64_t> op_counts_;
+  int contexts_ = 0;
+  std::vector<Ref<Communicator>> communicators_;
+  Ref<Communicator> everyone_;
+  std::vector<std::unique_ptr<Rank>> ranks_;
+};
+
+}  // namespace breakeven

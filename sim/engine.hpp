@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <utility>
+
+#include "sim/event_queue.hpp"
+#include "sim/pool.hpp"
+#include "sim/time.hpp"
+
+namespace breakeven {
+
+/// What the time between scheduling an event and its firing is spent on.
+enum class Cause { compute, software, latency, serialization, queueing, nic_atomics };
+
+/// Sees every wake-up and its cause. An event's parent is the one that was firing when it was scheduled, so the chain
+/// of parents from the last event is the critical path.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  virtual void on_scheduled(const Event& event, Time now, Time due, Cause cause) = 0;
+  virtual void on_firing(const Event& event, Time now) = 0;
+};
+
+/// One run's clock and events. To SimGrid they are a resource model: its loop asks for the next event, advances its
+/// clock and calls back. SimGrid's clock is a double, so the exact time is kept here.
+class Engine {
+ public:
+  Time now() const { return now_; }
+  std::int64_t events_fired() const { return events_fired_; }
+  void observe(Observer* observer) { observer_ = observer; }
+
+  void schedule(Time due, Cause cause, Event& event) {
+    if (observer_ != nullptr) observer_->on_scheduled(event, now_, due, cause);
+    queue_->push(due, event);
+  }
+
+  template <class Action>
+  void call_at(Time due, Cause cause, Action action) {
+    schedule(due, cause, *new Call<Action>(std::move(action)));
+  }
+
+  /// The next time after now at which anything happens, or now if there is none.
+  Time next_change() const;
+
+  /// Runs until no event is left. Rethrows the first failure.
+  void run();
+  /// Ends the run after the present event.
+  void fail(std::exception_ptr failure);
+
+ private:
+  friend class EventModel;
+
+  template <class Action>
+  class Call final : public Event, public Pooled {
+   public:
+    explicit Call(Action action) : action_(std::move(action)) {}
+    void fire() override { std::unique_ptr<Call>(this)->action_(); }
+    void discard() override { delete this; }
+
+   private:
+    Action action_;
+  };
+
+  void fire_events_at(Time time);
+
+  std::unique_ptr<EventQueue> queue_ = std::make_unique<EventQueue>();
+  Time now_;
+  std::int64_t events_fired_ = 0;
+  Observer* observer_ = nullptr;
+  std::exception_ptr failure_;
+};
+
+}  // namespace breakeven

@@ -1,0 +1,78 @@
+#include "sim/files.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+#include "sim/errors.hpp"
+#include "sim/text.hpp"
+
+namespace breakeven {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path shipped_folder(std::string_view kind) {
+  return fs::read_symlink("/proc/self/exe").parent_path() / "share" / "breakeven" / fmt::format("{}s", kind);
+}
+
+}  // namespace
+
+std::string read_file(const std::string& path, std::size_t limit) {
+  std::ifstream file(path, std::ios::binary);
+  std::string content;
+  std::array<char, 1 << 16> block{};
+  while (file.read(block.data(), block.size()) || file.gcount() > 0) {
+    content.append(block.data(), file.gcount());
+    if (content.size() > limit) throw InputError(fmt::format("{}: larger than the limit of {} MiB", path, limit >> 20));
+  }
+  if (!file.eof()) throw InputError(fmt::format("{}: cannot read: {}", path, std::strerror(errno)));
+  return content;
+}
+
+void write_file_atomically(const std::string& path, std::string_view content) {
+  const std::string draft = fmt::format("{}.{}.tmp", path, getpid());
+  std::ofstream file(draft, std::ios::binary);
+  file << content;
+  file.close();
+  if (file && std::rename(draft.c_str(), path.c_str()) == 0) return;
+  const std::string cause = std::strerror(errno);
+  std::remove(draft.c_str());
+  throw InputError(fmt::format("{}: cannot write: {}", path, cause));
+}
+
+void refuse_utf16(const std::string& path, std::string_view start) {
+  if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) {
+    throw InputError(fmt::format("{}:1: the file is in UTF-16: save it as UTF-8", path));
+  }
+}
+
+std::vector<std::string> shipped_names(std::string_view kind) {
+  std::vector<std::string> names;
+  std::error_code no_such_folder;
+  for (const auto& entry : fs::directory_iterator(shipped_folder(kind), no_such_folder)) {
+    if (entry.path().extension() == ".json") names.push_back(entry.path().stem());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+std::string find_file_or_shipped(std::string_view kind, const Value& reference) {
+  std::string path = reference.as_path();
+  const std::string& name = reference.as_string();
+  std::error_code unreadable;
+  if (fs::exists(path, unreadable) && !fs::is_directory(path, unreadable)) return path;
+  const std::vector<std::string> names = shipped_names(kind);
+  const std::string lower = to_lower(trim(name));
+  if (std::ranges::find(names, lower) != names.end()) return shipped_folder(kind) / (lower + ".json");
+  if (name.find_first_of("/.") != std::string::npos) reference.fail(fmt::format("there is no {} file {}", kind, path));
+  reference.fail(unknown_name(kind, name, names));
+}
+
+}  // namespace breakeven

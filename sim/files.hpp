@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/value.hpp"
+
+namespace breakeven {
+
+/// Throws InputError if the file cannot be read or is larger than `limit`.
+std::string read_file(const std::string& path, std::size_t limit);
+
+/// Readers see the old file or the new one, never a part of it.
+void write_file_atomically(const std::string& path, std::string_view content);
+
+/// Names the cause when a file starts with a UTF-16 byte-order mark, which a parser would only call bad.
+void refuse_utf16(const std::string& path, std::string_view start);
+
+/// The names of the platforms or scenarios (`kind` is "platform" or "scenario") that come with the program.
+std::vector<std::string> shipped_names(std::string_view kind);
+
+/// The file that `reference` names, or else the shipped one of that name. Throws InputError if neither exists.
+std::string find_file_or_shipped(std::string_view kind, const Value& reference);
+
+}  // namespace breakeven

@@ -1,0 +1,72 @@
+#include "sim/parameter.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/errors.hpp"
+#include "sim/json.hpp"
+#include "sim/text.hpp"
+
+namespace breakeven {
+namespace {
+
+std::vector<const Parameter*>& declared() {
+  static std::vector<const Parameter*> parameters;
+  return parameters;
+}
+
+}  // namespace
+
+Parameter::Parameter(const Declaration& declaration) : declaration_(declaration) { declared().push_back(this); }
+
+Value Parameter::value(const Settings& settings) const {
+  if (const Value* given = settings.find(path())) return *given;
+  if (default_value().empty()) throw InputError(fmt::format("{} is missing. {}", path(), help()));
+  const Origin origin{"default", 0};
+  Value fallback =
+      default_value().starts_with('[') ? parse_json(default_value(), origin) : Value::of_string(default_value());
+  return fallback.place(std::string(path()), origin);
+}
+
+std::vector<const Parameter*> all_parameters() {
+  std::vector<const Parameter*> sorted = declared();
+  std::ranges::sort(sorted, {}, [](const Parameter* each) { return std::pair(each->pattern(), each->path()); });
+  return sorted;
+}
+
+const Parameter& parameter_for(const Value& value, std::string_view pattern) {
+  std::vector<std::string> known;
+  for (const Parameter* parameter : declared()) {
+    if (!parameter->pattern().empty() && parameter->pattern() != pattern) continue;
+    if (parameter->path() == value.key()) return *parameter;
+    known.emplace_back(parameter->path());
+  }
+  std::ranges::sort(known);
+  throw InputError(fmt::format("{}: {}", value.origin().to_string(), unknown_name("key", value.key(), known)));
+}
+
+void check_settings(const Settings& settings, std::string_view pattern) {
+  for (const auto& [path, value] : settings.values()) parameter_for(value, pattern).check(value);
+}
+
+Rate RateParameter::parse(const Value& given) const {
+  if (to_lower(given.to_text()) == "unlimited") return {};
+  const auto rate = static_cast<double>(given.as_quantity(Unit::bytes_per_second));
+  if (!(rate >= 1)) given.fail("a rate must be at least 1 B/s");
+  return Rate::per_second(rate);
+}
+
+std::string IntegerParameter::range() const {
+  const auto show = [&](std::int64_t bound) { return format_quantity(static_cast<double>(bound), unit_); };
+  return most_ == INT64_MAX ? fmt::format("{} or more", show(least_))
+                            : fmt::format("{} to {}", show(least_), show(most_));
+}
+
+bool FlagParameter::parse(const Value& given) const {
+  return given.is(Value::Kind::string) ? given.as_choice({"false", "true"}) == 1 : given.as_bool();
+}
+
+std::string list_choices(const std::vector<std::string>& names) { return join(names, ", "); }
+
+}  // namespace breakeven

@@ -1,0 +1,122 @@
+#include "study/scenario.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "mpi_frontend/simulate.hpp"
+#include "sim/files.hpp"
+#include "sim/json.hpp"
+#include "sim/text.hpp"
+
+namespace breakeven {
+namespace {
+
+constexpr std::size_t most_variants = 64;
+constexpr std::size_t most_platforms = 16;
+
+/// A layer that names a trace or a pattern replaces a workload of the other kind, or another pattern, whole.
+void lay_over(Settings& settings, const Settings& layer) {
+  const bool names_workload = layer.find("workload.trace") != nullptr || layer.find("workload.pattern") != nullptr;
+  if (names_workload && pattern_of(layer) != pattern_of(settings)) settings.take_prefixed("workload.");
+  settings.override_with(layer);
+}
+
+Settings read_overrides(const std::string& path, const Value& object) {
+  object.members();
+  Settings settings;
+  settings.set_tree(path, object);
+  return settings;
+}
+
+std::vector<Platform> read_platforms(const std::vector<Value>& references) {
+  std::vector<Platform> platforms;
+  for (const Value& reference : references) {
+    if (platforms.size() == most_platforms) reference.fail(fmt::format("more than the limit of {} platforms", most_platforms));
+    Platform platform = load_platform(reference);
+    if (std::ranges::find(platforms, platform.name, &Platform::name) != platforms.end()) {
+      reference.fail(fmt::format("two platforms are called {}: give one another \"name\"", in_quotes(platform.name)));
+    }
+    platforms.push_back(std::move(platform));
+  }
+  return platforms;
+}
+
+std::vector<Variant> read_variants(const Value& object, const Value& baseline) {
+  if (object.members().empty() || object.members().size() > most_variants) object.fail(fmt::format("expected 1 to {} variants", most_variants));
+  std::vector<Variant> variants;
+  std::vector<std::string> names;
+  for (const Value& member : object.members()) {
+    variants.push_back({member.key(), read_overrides("", member)});
+    names.push_back(member.key());
+  }
+  const std::vector<Value> chosen = baseline.is(Value::Kind::array) ? baseline.items() : std::vector{baseline};
+  if (chosen.empty()) baseline.fail("expected at least one variant");
+  for (const Value& name : chosen) {
+    const auto found = std::ranges::find(variants, name.as_string(), &Variant::name);
+    if (found == variants.end()) name.fail(unknown_name("variant", name.as_string(), names));
+    found->is_baseline = true;
+  }
+  return variants;
+}
+
+std::string text_or(const Value& file, std::string_view key, const std::string& fallback) {
+  const Value* value = file.find(key);
+  return value == nullptr ? fallback : value->as_string();
+}
+
+void check(const Scenario& scenario, const Value& workload) {
+  const auto refuse_swept = [&](const Settings& layer) {
+    if (const Value* value = layer.find(scenario.axis.path())) value->fail("the sweep sets this parameter; change sweep.from and sweep.to");
+  };
+  refuse_swept(scenario.overrides);
+  for (const Variant& variant : scenario.variants) {
+    refuse_swept(variant.overrides);
+    const Settings settings = scenario.settings_at(scenario.platforms[0], variant, scenario.axis.grid()[0]);
+    if (pattern_of(settings).empty() && settings.find("workload.trace") == nullptr) workload.fail(R"(expected a "pattern" or a "trace")");
+    check_settings(settings, pattern_of(settings));
+  }
+}
+
+}  // namespace
+
+Settings Scenario::settings_at(const Platform& platform, const Variant& variant, double x) const {
+  Settings settings = platform.settings;
+  for (const Settings* layer : {&common, &variant.overrides, &overrides}) lay_over(settings, *layer);
+  settings.set(axis.path(), axis.value_at(x));
+  return settings;
+}
+
+Scenario load_scenario(const Value& reference, const Settings& overrides, const std::vector<Value>& platforms) {
+  const std::string path = find_file_or_shipped("scenario", reference);
+  const Value file = read_json_file(path);
+  check_format_version(file, "scenario");
+  file.allow_only({"breakeven_scenario", "title", "description", "platforms", "workload", "set", "variants", "baseline", "sweep"});
+
+  Settings common = read_overrides("workload", file.at("workload"));
+  if (const Value* set = file.find("set")) common.override_with(read_overrides("", *set));
+  Settings rest = overrides;
+  file.at("sweep").at("parameter");
+  Settings sweep = read_overrides("sweep", file.at("sweep"));
+  const Settings changed = rest.take_prefixed("sweep.");
+  if (changed.find("sweep.from") != nullptr || changed.find("sweep.to") != nullptr) sweep.take_prefixed("sweep.values");
+  sweep.override_with(changed);
+  if (platforms.empty() && file.at("platforms").items().empty()) file.at("platforms").fail("expected at least one platform");
+
+  const std::string name = std::filesystem::path(path).stem();
+  const Value& baseline = file.at("baseline");
+  Scenario scenario{.name = name,
+                    .title = text_or(file, "title", name),
+                    .description = text_or(file, "description", ""),
+                    .platforms = read_platforms(platforms.empty() ? file.at("platforms").items() : platforms),
+                    .common = common,
+                    .variants = read_variants(file.at("variants"), baseline),
+                    .against = baseline.is(Value::Kind::array) ? "best baseline" : baseline.as_string(),
+                    .overrides = rest,
+                    .axis = Axis(sweep, pattern_of(common))};
+  check(scenario, file.at("workload"));
+  return scenario;
+}
+
+}  // namespace breakeven

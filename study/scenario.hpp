@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "models/platform.hpp"
+#include "study/axis.hpp"
+
+namespace breakeven {
+
+struct Variant {
+  std::string name;
+  Settings overrides;
+  bool is_baseline = false;
+};
+
+/// A question: variants of a workload, on some platforms, over a range of one parameter.
+struct Scenario {
+  /// Later ones win: the platform, the workload and `set`, the variant, the user's overrides, the sweep.
+  Settings settings_at(const Platform& platform, const Variant& variant, double x) const;
+
+  std::string name;
+  std::string title;
+  std::string description;
+  std::vector<Platform> platforms;
+  Settings common;
+  std::vector<Variant> variants;
+  std::string against;  ///< The baseline's name, or "best baseline".
+  Settings overrides;
+  Axis axis;
+};
+
+/// Reads a file or a shipped scenario, and checks every combination of its settings. `overrides` may hold `sweep.`
+/// parameters. `platforms`, if any, replace the scenario's own.
+Scenario load_scenario(const Value& reference, const Settings& overrides = {}, const std::vector<Value>& platforms = {});
+
+}  // namespace breakeven
