@@ -11,7 +11,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
-option(BREAKEVEN_TESTS "Build the tests" ON)
+option(BREAKEVEN_TESTS "Build the tests" OFF)
 option(BREAKEVEN_SANITIZE "Build with ASan and UBSan" OFF)
 
 # Results are compared byte for byte, so no fused multiply-add may round differently.

@@ -46,6 +46,11 @@ const Parameter& parameter_for(const Value& value, std::string_view pattern) {
   throw InputError(fmt::format("{}: {}", value.origin().to_string(), unknown_name("key", value.key(), known)));
 }
 
+void check_group(const Value& value) {
+  const auto is_inside = [&](const Parameter* each) { return each->path().starts_with(value.key() + "."); };
+  if (std::ranges::none_of(declared(), is_inside)) parameter_for(value, "").check(value);
+}
+
 void check_settings(const Settings& settings, std::string_view pattern) {
   for (const auto& [path, value] : settings.values()) parameter_for(value, pattern).check(value);
 }

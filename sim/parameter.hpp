@@ -51,6 +51,8 @@ class Parameter {
 std::vector<const Parameter*> all_parameters();
 /// The parameter that `value`'s key names, for a workload with this pattern. Throws InputError if there is none.
 const Parameter& parameter_for(const Value& value, std::string_view pattern);
+/// Throws InputError unless some parameter's path starts with `value`'s key.
+void check_group(const Value& value);
 void check_settings(const Settings& settings, std::string_view pattern);
 
 /// A parameter whose values become a T.

@@ -4,6 +4,7 @@
 
 #include "sim/errors.hpp"
 #include "sim/json.hpp"
+#include "sim/parameter.hpp"
 #include "sim/text.hpp"
 
 namespace breakeven {
@@ -16,6 +17,7 @@ void Settings::set(std::string_view path, Value value) {
 
 void Settings::set_tree(const std::string& path, const Value& tree) {
   if (!tree.is(Value::Kind::object)) return set(path, tree);
+  if (tree.members().empty() && !path.empty()) check_group(Value(tree).place(path, tree.origin()));
   for (const Value& member : tree.members()) {
     const std::string key = to_lower(trim(member.key()));
     tree.find(key);  // Refuses a key that is given again in another letter case.

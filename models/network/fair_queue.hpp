@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <functional>
-#include <queue>
-#include <vector>
+#include <utility>
 
+#include "models/network/nearly_sorted_queue.hpp"
 #include "sim/int_map.hpp"
 #include "sim/time.hpp"
 
@@ -21,10 +20,12 @@ class FairQueue {
     Time tag;
     std::uint64_t arrival;
     Item item;
+
+    bool operator<(const Entry& other) const { return tag != other.tag ? tag < other.tag : arrival < other.arrival; }
   };
 
-  bool empty() const { return heap_.empty(); }
-  const Entry& first() const { return heap_.front(); }
+  bool empty() const { return waiting_.empty(); }
+  const Entry& first() const { return waiting_.first(); }
 
   /// Gives `flow` the next `duration` of its share, and returns the virtual time at which that starts.
   Time reserve(Time now, std::int64_t flow, Time duration) {
@@ -36,40 +37,32 @@ class FairQueue {
     Time& last = last_tags_[flow];
     const Time start = std::max(virtual_now_, last);
     last = start + duration;
-    endings_.emplace(last, flow);
+    endings_.push({last, flow});
     return start;
   }
 
   /// Forgets the past. The queue must be empty.
   void reset() {
-    for (; !endings_.empty(); endings_.pop()) last_tags_.erase(endings_.top().second);
+    for (; !endings_.empty(); endings_.pop()) last_tags_.erase(endings_.first().second);
     virtual_now_ = Time();
   }
 
   Entry entry(Time tag, Item item) { return {tag, arrivals_++, item}; }
 
-  void push(const Entry& waiting) {
-    heap_.push_back(waiting);
-    std::push_heap(heap_.begin(), heap_.end(), later);
-  }
+  void push(const Entry& waiting) { waiting_.push(waiting); }
 
   Entry pop() {
-    std::pop_heap(heap_.begin(), heap_.end(), later);
-    const Entry next = heap_.back();
-    heap_.pop_back();
+    const Entry next = waiting_.first();
+    waiting_.pop();
     return next;
   }
 
  private:
-  static constexpr auto later = [](const Entry& left, const Entry& right) {
-    return left.tag != right.tag ? left.tag > right.tag : left.arrival > right.arrival;
-  };
-
   /// Virtual time runs slower the more flows share the link, and a flow stops sharing when its last tag is reached.
   void advance_to(Time now) {
     Time elapsed = now - std::exchange(updated_, now);
     for (; !endings_.empty(); endings_.pop()) {
-      const auto [tag, flow] = endings_.top();
+      const auto [tag, flow] = endings_.first();
       const Time share = Time::from_picoseconds(elapsed.picoseconds() / std::ssize(last_tags_));
       if (tag - virtual_now_ > share) {
         virtual_now_ += share;
@@ -83,8 +76,8 @@ class FairQueue {
 
   using Ending = std::pair<Time, std::int64_t>;
 
-  std::vector<Entry> heap_;
-  std::priority_queue<Ending, std::vector<Ending>, std::greater<>> endings_;
+  NearlySortedQueue<Entry> waiting_;
+  NearlySortedQueue<Ending> endings_;
   IntMap<Time> last_tags_;
   Time virtual_now_;
   Time updated_;

@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Installs the Debian 12 packages that are missing. Usage: install-packages.sh [build] [test] [lint]
+set -euo pipefail
+
+wanted=()
+for purpose in "$@"; do
+  case $purpose in
+    build)
+      wanted+=(g++ cmake ninja-build ccache pkg-config libsimgrid-dev libboost-dev libboost-graph-dev libcli11-dev
+        libfmt-dev nlohmann-json3-dev libsimdjson-dev gnuplot-nox fonts-dejavu-core)
+      ;;
+    test) wanted+=(libgtest-dev libgmock-dev mpich libmpich-dev) ;;
+    lint) wanted+=(git clang-format-19 clang-tidy-19 shellcheck python3 flake8 mypy) ;;
+    *)
+      echo "unknown purpose: $purpose" >&2
+      exit 2
+      ;;
+  esac
+done
+
+missing=()
+for package in "${wanted[@]}"; do
+  [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+done
+((${#missing[@]} > 0)) || exit 0
+
+as_root=()
+if ((EUID != 0)); then
+  if ! command -v sudo >/dev/null; then
+    echo "Ask an administrator to run: apt-get install ${missing[*]}" >&2
+    exit 1
+  fi
+  as_root=(sudo)
+fi
+echo "Installing ${missing[*]}" >&2
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Runs every linter, and checks that the generated reference pages are current. Run scripts/test.sh first.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+scripts/install-packages.sh lint
+files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
+
+files '*.cpp' '*.hpp' | xargs -0 clang-format-19 --dry-run --Werror
+files '*.sh' .ci/run | xargs -0 shellcheck
+files '*.py' | xargs -0 flake8 --max-line-length 120
+files '*.py' | xargs -0 mypy --strict
+python3 scripts/reference.py --check
+files '*.cpp' | xargs -0 -n 4 -P "$(nproc)" clang-tidy-19 -p build --quiet 2> >(grep -v 'warnings\? generated' >&2)

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Builds and runs the tests. With --sanitize, under ASan and UBSan, in build-sanitize.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+export BUILD_DIR=build
+options=(-DBREAKEVEN_TESTS=ON)
+if [[ ${1:-} == --sanitize ]]; then
+  BUILD_DIR=build-sanitize
+  options+=(-DBREAKEVEN_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1)
+fi
+scripts/install-packages.sh build test
+scripts/build.sh "${options[@]}"
+ctest --test-dir "$BUILD_DIR" --parallel "$(nproc)" --output-on-failure --no-tests=error
