@@ -28,7 +28,10 @@ Value parameters_where(Filter wanted) {
   Value list = Value::array();
   for (const Parameter* each : all_parameters()) {
     if (!wanted(*each)) continue;
-    list.push(record({{"path", each->path()}, {"default", each->default_value()}, {"takes", each->range()}, {"meaning", each->help()}}));
+    list.push(record({{"path", each->path()},
+                      {"default", each->default_value()},
+                      {"takes", each->range()},
+                      {"meaning", each->help()}}));
   }
   return list;
 }
@@ -49,7 +52,9 @@ Value describe_platform(const Value& reference, const Settings& overrides) {
   platform.settings.override_with(overrides);
   Value parameters = Value::array();
   for (const auto& [path, value] : platform.settings.values()) {
-    const std::string source = overrides.find(path) != nullptr ? "--set" : platform.sources.contains(path) ? platform.sources.at(path) : "none given";
+    const std::string source = overrides.find(path) != nullptr   ? "--set"
+                               : platform.sources.contains(path) ? platform.sources.at(path)
+                                                                 : "none given";
     parameters.push(record({{"path", path}, {"value", value.to_text()}, {"source", source}}));
   }
   return record({{"platform", platform.name}, {"description", platform.description}}).add("parameters", parameters);
@@ -62,7 +67,9 @@ Value describe_scenario(const Value& reference, const Settings& overrides) {
   for (const Platform& platform : scenario.platforms) platforms.push_back(platform.name);
   Value variants = Value::array();
   for (const Variant& variant : scenario.variants) {
-    variants.push(record({{"name", variant.name}, {"baseline", variant.is_baseline ? "yes" : ""}, {"settings", variant.overrides.to_string()}}));
+    variants.push(record({{"name", variant.name},
+                          {"baseline", variant.is_baseline ? "yes" : ""},
+                          {"settings", variant.overrides.to_string()}}));
   }
   const Axis& axis = scenario.axis;
   Settings common = scenario.common;
@@ -71,7 +78,8 @@ Value describe_scenario(const Value& reference, const Settings& overrides) {
                  {"title", scenario.title},
                  {"description", scenario.description},
                  {"platforms", join(platforms, ", ")},
-                 {"sweep", axis.path() + " from " + axis.format(axis.grid().front()) + " to " + axis.format(axis.grid().back())}})
+                 {"sweep", axis.path() + " from " + axis.format(axis.grid().front()) + " to " +
+                               axis.format(axis.grid().back())}})
       .add("settings", settings_list(common))
       .add("variants", variants);
 }
@@ -97,21 +105,28 @@ std::vector<const OpSpec*> sorted_ops() {
 Value describe_op(const OpSpec& op) {
   Value keys = Value::array();
   for (std::size_t slot = 0; slot < op.keys().size(); ++slot) {
-    keys.push(record({{"key", op.keys()[slot]->name}, {"required", slot < op.required_keys() ? "yes" : ""}, {"meaning", meaning_of(*op.keys()[slot])}}));
+    keys.push(record({{"key", op.keys()[slot]->name},
+                      {"required", slot < op.required_keys() ? "yes" : ""},
+                      {"meaning", meaning_of(*op.keys()[slot])}}));
   }
   const Value parameters = parameters_where([&](const Parameter& each) {
     // mpi.reduce_scatter is for reduce_scatter_block too, and mpi.flush for win_flush_all.
     const std::string_view call = std::string_view(op.name()).substr(op.name().starts_with("win_") ? 4 : 0);
     return each.path().starts_with("mpi.") && call.starts_with(each.path().substr(4));
   });
-  return record({{op.role() == OpSpec::Role::proposal ? "proposal" : "op", op.name()}, {"description", op.help()}}).add("keys", keys).add("parameters", parameters);
+  return record({{op.role() == OpSpec::Role::proposal ? "proposal" : "op", op.name()}, {"description", op.help()}})
+      .add("keys", keys)
+      .add("parameters", parameters);
 }
 
 Value describe_ops() {
   Value ops = Value::array();
   std::set<std::pair<std::string_view, std::string>> meanings;
   for (const OpSpec* op : sorted_ops()) {
-    ops.push(record({{"op", op->name() + (op->has_large_form() ? "[_c]" : "")}, {"required", key_names(*op, true)}, {"optional", key_names(*op, false)}, {"meaning", op->help()}}));
+    ops.push(record({{"op", op->name() + (op->has_large_form() ? "[_c]" : "")},
+                     {"required", key_names(*op, true)},
+                     {"optional", key_names(*op, false)},
+                     {"meaning", op->help()}}));
     for (const KeyInfo* key : op->keys()) meanings.emplace(key->name, meaning_of(*key));
   }
   Value keys = Value::array();
@@ -121,7 +136,8 @@ Value describe_ops() {
 
 Value describe_parameters() {
   Value all = Value::object().add("parameters", parameters_of("")).add("sweep", parameters_of(sweep_scope));
-  for (const PatternSpec* pattern : all_patterns()) all.add("pattern " + std::string(pattern->name), parameters_of(pattern->name));
+  for (const PatternSpec* pattern : all_patterns())
+    all.add("pattern " + std::string(pattern->name), parameters_of(pattern->name));
   return all;
 }
 
@@ -137,12 +153,18 @@ Value listing() {
     scenarios.push(record({{"name", name}, {"description", load_scenario(argument(name, "list")).title}}));
   }
   Value patterns = Value::array();
-  for (const PatternSpec* pattern : all_patterns()) patterns.push(record({{"name", pattern->name}, {"description", pattern->help}}));
+  for (const PatternSpec* pattern : all_patterns())
+    patterns.push(record({{"name", pattern->name}, {"description", pattern->help}}));
   Value proposals = Value::array();
   for (const OpSpec* op : sorted_ops()) {
-    if (op->role() == OpSpec::Role::proposal) proposals.push(record({{"name", op->name()}, {"description", op->help()}}));
+    if (op->role() == OpSpec::Role::proposal)
+      proposals.push(record({{"name", op->name()}, {"description", op->help()}}));
   }
-  return Value::object().add("platforms", platforms).add("scenarios", scenarios).add("patterns", patterns).add("proposals", proposals);
+  return Value::object()
+      .add("platforms", platforms)
+      .add("scenarios", scenarios)
+      .add("patterns", patterns)
+      .add("proposals", proposals);
 }
 
 Value description_of(const std::string& name, const Settings& overrides) {
@@ -154,15 +176,23 @@ Value description_of(const std::string& name, const Settings& overrides) {
   }
   // The first entry of a name stands.
   std::map<std::string, std::function<Value()>> entries = {{"parameters", describe_parameters}, {"ops", describe_ops}};
-  for (const std::string& each : shipped_names("platform")) entries.emplace(each, [&] { return describe_platform(reference, overrides); });
-  for (const std::string& each : shipped_names("scenario")) entries.emplace(each, [&] { return describe_scenario(reference, overrides); });
+  for (const std::string& each : shipped_names("platform"))
+    entries.emplace(each, [&] { return describe_platform(reference, overrides); });
+  for (const std::string& each : shipped_names("scenario"))
+    entries.emplace(each, [&] { return describe_scenario(reference, overrides); });
   for (const PatternSpec* each : all_patterns()) {
-    entries.emplace(each->name, [each] { return record({{"pattern", each->name}, {"description", each->help}}).add("parameters", parameters_of(each->name)); });
+    entries.emplace(each->name, [each] {
+      return record({{"pattern", each->name}, {"description", each->help}})
+          .add("parameters", parameters_of(each->name));
+    });
   }
   for (const OpSpec* each : all_ops()) entries.emplace(each->name(), [each] { return describe_op(*each); });
   for (const Parameter* each : all_parameters()) {
     for (const std::string_view start : {each->path(), each->path().substr(0, each->path().find('.'))}) {
-      entries.emplace(start, [start] { return Value::object().add("parameters", parameters_where([&](const Parameter& other) { return other.path().starts_with(start); })); });
+      entries.emplace(start, [start] {
+        return Value::object().add(
+            "parameters", parameters_where([&](const Parameter& other) { return other.path().starts_with(start); }));
+      });
     }
   }
   if (const auto found = entries.find(to_lower(name)); found != entries.end()) return found->second();

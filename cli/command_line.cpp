@@ -26,25 +26,33 @@ void declare_commands(CLI::App& app, Invocation& given) {
     return verb;
   };
   const auto add_set = [&](CLI::App* verb) {
-    verb->add_option("--set", given.assignments, "Override a parameter (repeatable)")->type_name("PATH=VALUE")->allow_extra_args(false);
+    verb->add_option("--set", given.assignments, "Override a parameter (repeatable)")
+        ->type_name("PATH=VALUE")
+        ->allow_extra_args(false);
   };
 
   CLI::App* run = command("run", "Sweep a scenario and find its crossovers", run_scenario);
   run->add_option("scenario", given.subject, "A file, or the name of a shipped scenario")->required();
   run->add_option("-o,--output", given.folder, "The folder for results (default: results/NAME)")->type_name("DIR");
-  run->add_option("-j,--jobs", given.jobs, "Points to simulate at once (default: all cores)")->check(CLI::Range(1, 512));
-  run->add_option("--platform", given.platforms, "Use this platform in place of the scenario's (repeatable)")->allow_extra_args(false);
+  run->add_option("-j,--jobs", given.jobs, "Points to simulate at once (default: all cores)")
+      ->check(CLI::Range(1, 512));
+  run->add_option("--platform", given.platforms, "Use this platform in place of the scenario's (repeatable)")
+      ->allow_extra_args(false);
   add_set(run);
 
   CLI::App* once = command("replay", "Simulate one trace, or one run of a pattern", replay);
   once->add_option("trace", given.subject, "A file, a folder of files, or the name of a pattern")->required();
-  once->add_option("--platform", given.platforms, "A file, or the name of a shipped platform")->required()->expected(1)->allow_extra_args(false);
+  once->add_option("--platform", given.platforms, "A file, or the name of a shipped platform")
+      ->required()
+      ->expected(1)
+      ->allow_extra_args(false);
   add_set(once);
 
   command("list", "Show the platforms, scenarios, patterns and proposals", list);
 
   CLI::App* about = command("describe", "Show a platform, scenario, pattern, op or parameter", describe);
-  about->add_option("name", given.subject, R"(Its name or file; or "parameters" or "ops" for all of those)")->required();
+  about->add_option("name", given.subject, R"(Its name or file; or "parameters" or "ops" for all of those)")
+      ->required();
   add_set(about);
 }
 

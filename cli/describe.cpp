@@ -34,7 +34,8 @@ std::string records_text(const Value& list) {
   }
   if (table[0].size() == 2) {
     std::string text = to_text(table, false);
-    if (std::ranges::all_of(split(text, '\n'), [](const std::string& line) { return line.size() <= page_width; })) return text;
+    if (std::ranges::all_of(split(text, '\n'), [](const std::string& line) { return line.size() <= page_width; }))
+      return text;
   }
   std::string text;
   for (const Value& record : list.items()) {
@@ -66,6 +67,8 @@ void print(const Invocation& invocation, const Value& page) {
 
 void list(const Invocation& invocation) { print(invocation, listing()); }
 
-void describe(const Invocation& invocation) { print(invocation, description_of(invocation.subject, invocation.overrides())); }
+void describe(const Invocation& invocation) {
+  print(invocation, description_of(invocation.subject, invocation.overrides()));
+}
 
 }  // namespace breakeven

@@ -27,13 +27,15 @@ void print(const Result& result, const Platform& platform, std::ostream& out) {
                    {"messages", fmt::format("{}, in {} events", result.messages, result.events)}};
   if (result.extra_buffer_bytes > 0) summary.push_back({"extra buffers", size(result.extra_buffer_bytes)});
   if (result.nic_atomics + result.software_atomics > 0) {
-    summary.push_back({"atomics", fmt::format("{} on the NIC, {} in software", result.nic_atomics, result.software_atomics)});
+    summary.push_back(
+        {"atomics", fmt::format("{} on the NIC, {} in software", result.nic_atomics, result.software_atomics)});
   }
   out << to_text(summary, false);
   Table calls = {{"call", "count"}};
   for (const auto& [name, count] : result.ops) calls.push_back({name, std::to_string(count)});
   Table marks = {{"mark", "first", "last"}};
-  for (const auto& [name, mark] : result.marks) marks.push_back({name, format_time(mark.first), format_time(mark.last)});
+  for (const auto& [name, mark] : result.marks)
+    marks.push_back({name, format_time(mark.first), format_time(mark.last)});
   for (const Table* table : {&calls, &marks}) {
     if (table->size() > 1) out << '\n' << to_text(*table, false);
   }
@@ -44,7 +46,8 @@ void print(const Result& result, const Platform& platform, std::ostream& out) {
 void replay(const Invocation& invocation) {
   const Platform platform = load_platform(argument(invocation.platforms.at(0), "--platform"));
   Settings settings = platform.settings;
-  settings.set(names_pattern(invocation.subject) ? "workload.pattern" : "workload.trace", argument(invocation.subject, "replay"));
+  settings.set(names_pattern(invocation.subject) ? "workload.pattern" : "workload.trace",
+               argument(invocation.subject, "replay"));
   settings.override_with(invocation.overrides());
   const Result result = simulate(settings);
   if (invocation.json) {

@@ -23,7 +23,8 @@ ShowProgress progress_to(std::ostream& messages) {
 void print(const Findings& findings, std::ostream& out) {
   const Scenario& scenario = findings.scenario;
   out << on_one_line(scenario.title) << "\n\n";
-  for (std::size_t variant = 0; variant < scenario.variants.size(); ++variant) out << "  " << on_one_line(column_key(scenario, variant)) << '\n';
+  for (std::size_t variant = 0; variant < scenario.variants.size(); ++variant)
+    out << "  " << on_one_line(column_key(scenario, variant)) << '\n';
   for (std::size_t platform = 0; platform < findings.panels.size(); ++platform) {
     const std::string name = on_one_line(scenario.platforms[platform].name);
     out << fmt::format("\nTime on {} (* is the fastest)\n", name) << to_text(time_table(findings, platform), true);
@@ -40,7 +41,8 @@ void print(const Findings& findings, std::ostream& out) {
 void warn_of_flattened_variants(const Scenario& scenario, std::ostream& messages) {
   for (const auto& [path, value] : scenario.overrides.values()) {
     for (const Variant& variant : scenario.variants) {
-      if (variant.overrides.find(path) != nullptr) messages << fmt::format("note: --set {} overrides the variant {}\n", path, in_quotes(variant.name));
+      if (variant.overrides.find(path) != nullptr)
+        messages << fmt::format("note: --set {} overrides the variant {}\n", path, in_quotes(variant.name));
     }
   }
 }

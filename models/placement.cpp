@@ -14,7 +14,8 @@ const IntegerParameter ranks_per_node{{"node.ranks", "1", "Ranks on each node. E
 const IntegerParameter nic_count{
     {"node.nics", "1", "NICs in each node. The node's ranks are divided among them in blocks."}, 1, 16};
 const ChoiceParameter<Policy> policy{
-    {"node.placement", "block", "Which nodes a job gets: the first ones, or a box that is as near to a cube as may be."},
+    {"node.placement", "block",
+     "Which nodes a job gets: the first ones, or a box that is as near to a cube as may be."},
     {{"block", Policy::block}, {"compact", Policy::compact}}};
 
 }  // namespace
@@ -27,8 +28,8 @@ Placement::Placement(const Settings& settings, int ranks) : nics_per_node_(stati
     throw Impossible(fmt::format("{} ranks need {} nodes at node.ranks = {}, but the {} has only {}", ranks, nodes_,
                                  per_node, topology_->describe(), topology_->nodes()));
   }
-  const std::vector<int> chosen =
-      policy(settings) == Policy::compact ? topology_->compact_nodes(nodes_) : topology_->Topology::compact_nodes(nodes_);
+  const std::vector<int> chosen = policy(settings) == Policy::compact ? topology_->compact_nodes(nodes_)
+                                                                      : topology_->Topology::compact_nodes(nodes_);
   seats_.reserve(ranks);
   for (int rank = 0; rank < ranks; ++rank) {
     const int node = rank / per_node;

@@ -65,7 +65,8 @@ bool Platform::assumes(const std::string& path) const {
 Platform load_platform(const Value& reference) {
   Platform platform = load(reference, 0);
   if (platform.settings.find("topology.kind") == nullptr) {
-    throw InputError(fmt::format("{}:1: the key \"topology.kind\" is missing", find_file_or_shipped("platform", reference)));
+    throw InputError(
+        fmt::format("{}:1: the key \"topology.kind\" is missing", find_file_or_shipped("platform", reference)));
   }
   return platform;
 }

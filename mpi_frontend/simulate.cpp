@@ -23,11 +23,14 @@ const StructuredParameter<const PatternSpec*> pattern{
 
 }  // namespace
 
-std::string pattern_of(const Settings& settings) { return pattern.is_set(settings) ? std::string(pattern(settings)->name) : ""; }
+std::string pattern_of(const Settings& settings) {
+  return pattern.is_set(settings) ? std::string(pattern(settings)->name) : "";
+}
 
 Result simulate(const Settings& settings) {
   check_settings(settings, pattern_of(settings));
-  if (pattern.is_set(settings) && trace.is_set(settings)) trace.value(settings).fail("a workload is a trace or a pattern, not both");
+  if (pattern.is_set(settings) && trace.is_set(settings))
+    trace.value(settings).fail("a workload is a trace or a pattern, not both");
   const auto workload = pattern.is_set(settings) ? pattern(settings)->make(settings) : read_trace(trace(settings));
   return std::make_unique<World>(settings, *workload)->run();
 }

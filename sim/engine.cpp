@@ -35,9 +35,8 @@ class EventModel final : public simgrid::kernel::resource::Model {
     simgrid::s4u::create_empty_zone("breakeven");  // SimGrid does not run without a platform.
     const auto model = std::make_shared<EventModel>();
     simgrid->add_model(model);
-    simgrid::s4u::Engine::on_time_advance_cb([self = model.get()](double /*delta*/) {
-      self->engine_->fire_events_at(self->engine_->queue_->next_time());
-    });
+    simgrid::s4u::Engine::on_time_advance_cb(
+        [self = model.get()](double /*delta*/) { self->engine_->fire_events_at(self->engine_->queue_->next_time()); });
     return *model;
   }
 

@@ -48,7 +48,8 @@ class Builder : public nlohmann::json_sax<nlohmann::json> {
   bool parse_error(std::size_t, const std::string&, const nlohmann::detail::exception& error) override {
     const std::string_view message = error.what();
     const std::size_t cause = message.find(" - ");
-    fail(fmt::format("bad JSON: {}", message.substr(cause == std::string::npos ? message.find("] ") + 2 : cause + 3, 160)));
+    fail(fmt::format("bad JSON: {}",
+                     message.substr(cause == std::string::npos ? message.find("] ") + 2 : cause + 3, 160)));
   }
 
  private:
@@ -80,7 +81,8 @@ class Builder : public nlohmann::json_sax<nlohmann::json> {
   }
 
   bool open(Value container) {
-    if (open_.size() == deepest_nesting) fail(fmt::format("nested deeper than the limit of {} levels", deepest_nesting));
+    if (open_.size() == deepest_nesting)
+      fail(fmt::format("nested deeper than the limit of {} levels", deepest_nesting));
     Value value = placed(std::move(container));
     std::string key = value.key();
     open_.push_back({std::move(value), std::move(key), {}});

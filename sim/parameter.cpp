@@ -68,6 +68,14 @@ std::string IntegerParameter::range() const {
                             : fmt::format("{} to {}", show(least_), show(most_));
 }
 
+std::string NumberParameter::range() const { return fmt::format("{} to {}", least_, most_); }
+
+double NumberParameter::parse(const Value& given) const {
+  const auto number = static_cast<double>(given.as_quantity(Unit::none));
+  if (number < least_ || number > most_) given.fail(fmt::format("{} is out of range: {}", number, range()));
+  return number;
+}
+
 bool FlagParameter::parse(const Value& given) const {
   return given.is(Value::Kind::string) ? given.as_choice({"false", "true"}) == 1 : given.as_bool();
 }

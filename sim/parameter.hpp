@@ -106,6 +106,20 @@ class IntegerParameter final : public TypedParameter<std::int64_t> {
   Unit unit_;
 };
 
+class NumberParameter final : public TypedParameter<double> {
+ public:
+  NumberParameter(const Declaration& declaration, double least, double most)
+      : TypedParameter(declaration), least_(least), most_(most) {}
+  std::string range() const override;
+  bool is_numeric() const override { return true; }
+
+ private:
+  double parse(const Value& given) const override;
+
+  double least_;
+  double most_;
+};
+
 class FlagParameter final : public TypedParameter<bool> {
  public:
   using TypedParameter::TypedParameter;

@@ -19,7 +19,9 @@ class Random {
 
   std::uint64_t next() { return scramble(state_ += 0x9e3779b97f4a7c15U); }
   /// From 0 to bound - 1.
-  std::int64_t below(std::int64_t bound) { return static_cast<std::int64_t>(next() % static_cast<std::uint64_t>(bound)); }
+  std::int64_t below(std::int64_t bound) {
+    return static_cast<std::int64_t>(next() % static_cast<std::uint64_t>(bound));
+  }
 
  private:
   std::uint64_t state_;

@@ -52,7 +52,8 @@ Settings Settings::take_prefixed(std::string_view prefix) {
 
 std::string Settings::to_string() const {
   std::string text;
-  for (const auto& [path, value] : values_) text += fmt::format("{}{} = {}", text.empty() ? "" : "; ", path, value.to_text());
+  for (const auto& [path, value] : values_)
+    text += fmt::format("{}{} = {}", text.empty() ? "" : "; ", path, value.to_text());
   return text;
 }
 

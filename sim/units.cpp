@@ -19,17 +19,17 @@ struct Suffix {
 };
 
 constexpr long double kibi = 1024;
-constexpr Suffix time_suffixes[] = {{"ps", 1e-12L}, {"ns", 1e-9L}, {"us", 1e-6L}, {"ms", 1e-3L}, {"s", 1},
+constexpr Suffix time_suffixes[] = {{"ps", 1e-12L}, {"ns", 1e-9L}, {"us", 1e-6L},      {"ms", 1e-3L},     {"s", 1},
                                     {"min", 60},    {"h", 3600},   {"\u00b5s", 1e-6L}, {"\u03bcs", 1e-6L}};
-constexpr Suffix size_suffixes[] = {{"B", 1},       {"KiB", kibi},  {"MiB", 0x1p20L}, {"GiB", 0x1p30L}, {"TiB", 0x1p40L},
-                                    {"kB", 1e3L},   {"MB", 1e6L},   {"GB", 1e9L},     {"TB", 1e12L}};
-constexpr Suffix rate_suffixes[] = {
-    {"B/s", 1},          {"kB/s", 1e3L},       {"MB/s", 1e6L},       {"GB/s", 1e9L},        {"TB/s", 1e12L},
-    {"KiB/s", kibi},     {"MiB/s", 0x1p20L},   {"GiB/s", 0x1p30L},   {"TiB/s", 0x1p40L},    {"b/s", 0.125L},
-    {"kb/s", 125},       {"Mb/s", 125e3L},     {"Gb/s", 125e6L},     {"Tb/s", 125e9L},      {"Kib/s", 0x1p7L},
-    {"Mib/s", 0x1p17L},  {"Gib/s", 0x1p27L},   {"Tib/s", 0x1p37L},   {"kbit/s", 125},       {"Mbit/s", 125e3L},
-    {"Gbit/s", 125e6L},  {"Tbit/s", 125e9L},   {"kbps", 125},        {"kBps", 1e3L},        {"Mbps", 125e3L},
-    {"MBps", 1e6L},      {"Gbps", 125e6L},     {"GBps", 1e9L}};
+constexpr Suffix size_suffixes[] = {{"B", 1},     {"KiB", kibi}, {"MiB", 0x1p20L}, {"GiB", 0x1p30L}, {"TiB", 0x1p40L},
+                                    {"kB", 1e3L}, {"MB", 1e6L},  {"GB", 1e9L},     {"TB", 1e12L}};
+constexpr Suffix rate_suffixes[] = {{"B/s", 1},         {"kB/s", 1e3L},     {"MB/s", 1e6L},     {"GB/s", 1e9L},
+                                    {"TB/s", 1e12L},    {"KiB/s", kibi},    {"MiB/s", 0x1p20L}, {"GiB/s", 0x1p30L},
+                                    {"TiB/s", 0x1p40L}, {"b/s", 0.125L},    {"kb/s", 125},      {"Mb/s", 125e3L},
+                                    {"Gb/s", 125e6L},   {"Tb/s", 125e9L},   {"Kib/s", 0x1p7L},  {"Mib/s", 0x1p17L},
+                                    {"Gib/s", 0x1p27L}, {"Tib/s", 0x1p37L}, {"kbit/s", 125},    {"Mbit/s", 125e3L},
+                                    {"Gbit/s", 125e6L}, {"Tbit/s", 125e9L}, {"kbps", 125},      {"kBps", 1e3L},
+                                    {"Mbps", 125e3L},   {"MBps", 1e6L},     {"Gbps", 125e6L},   {"GBps", 1e9L}};
 
 // The first five suffixes of each table are the ones we print.
 constexpr std::size_t printed_suffixes = 5;
@@ -85,7 +85,8 @@ long double parse_quantity(std::string_view text, Unit unit) {
   }
   const std::string_view suffix = trim(rest.substr(end - rest.data()));
   if (suffix.starts_with(',')) {
-    throw InputError(fmt::format("the comma in {} is ambiguous: use a decimal point and no separators", in_quotes(text)));
+    throw InputError(
+        fmt::format("the comma in {} is ambiguous: use a decimal point and no separators", in_quotes(text)));
   }
   return suffix.empty() ? number : number * factor_of(text, suffix, unit);
 }
@@ -99,7 +100,8 @@ Time to_time(long double seconds) {
 
 std::string format_quantity(double value, Unit unit) {
   if (std::isinf(value)) return "unlimited";
-  if (unit == Unit::none) return value == std::floor(value) ? fmt::format("{:.15g}", value) : fmt::format("{:.4g}", value);
+  if (unit == Unit::none)
+    return value == std::floor(value) ? fmt::format("{:.15g}", value) : fmt::format("{:.4g}", value);
   if (value == 0) return fmt::format("0 {}", base_unit_name(unit));
   const auto suffixes = suffixes_of(unit).first(printed_suffixes);
   Suffix chosen = suffixes[0];

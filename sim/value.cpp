@@ -29,7 +29,9 @@ Value Value::of_literal(std::string literal) { return {Kind::number, std::move(l
 Value Value::of_string(std::string_view text) { return {Kind::string, std::string(text)}; }
 Value Value::array() { return {Kind::array, ""}; }
 Value Value::object() { return {Kind::object, ""}; }
-Value Value::of_number(double number) { return std::isfinite(number) ? of_literal(fmt::format("{}", number)) : Value(); }
+Value Value::of_number(double number) {
+  return std::isfinite(number) ? of_literal(fmt::format("{}", number)) : Value();
+}
 
 Value& Value::place(std::string key, Origin origin) {
   key_ = std::move(key);

@@ -13,17 +13,25 @@ constexpr std::int64_t most_points = 1000;
 std::string read_text(const Value& value) { return value.as_string(); }
 Value read_later(const Value& value) { return value; }
 
-const StructuredParameter<std::string> swept{{"sweep.parameter", "", "The numeric parameter to sweep.", sweep_scope}, "a path", read_text};
+const StructuredParameter<std::string> swept{
+    {"sweep.parameter", "", "The numeric parameter to sweep.", sweep_scope}, "a path", read_text};
 const StructuredParameter<std::string> axis_label{
     {"sweep.label", "", "What plots and sentences call it. By default, its path.", sweep_scope}, "text", read_text};
 const StructuredParameter<Value> first{{"sweep.from", "", "The least value.", sweep_scope}, "a quantity", read_later};
 const StructuredParameter<Value> last{{"sweep.to", "", "The greatest value.", sweep_scope}, "a quantity", read_later};
 const StructuredParameter<Value> listed{
-    {"sweep.values", "", "The values to start with, in place of from, to and points.", sweep_scope}, "a list of quantities", read_later};
-const ChoiceParameter<bool> scale{{"sweep.scale", "linear", "How values are spaced and plotted.", sweep_scope}, {{"linear", false}, {"log", true}}};
+    {"sweep.values", "", "The values to start with, in place of from, to and points.", sweep_scope},
+    "a list of quantities",
+    read_later};
+const ChoiceParameter<bool> scale{{"sweep.scale", "linear", "How values are spaced and plotted.", sweep_scope},
+                                  {{"linear", false}, {"log", true}}};
 const IntegerParameter point_count{
-    {"sweep.points", "13", "The values to start with. Two crossovers between neighboring ones are missed.", sweep_scope}, 2, most_points};
-const IntegerParameter step{{"sweep.step", "1", "An integer parameter takes only multiples of this.", sweep_scope}, 1, INT32_MAX};
+    {"sweep.points", "13", "The values to start with. Two crossovers between neighboring ones are missed.",
+     sweep_scope},
+    2,
+    most_points};
+const IntegerParameter step{
+    {"sweep.step", "1", "An integer parameter takes only multiples of this.", sweep_scope}, 1, INT32_MAX};
 
 }  // namespace
 
@@ -34,7 +42,8 @@ Axis::Axis(const Settings& sweep, std::string_view pattern) : logarithmic_(scale
   Settings named;
   named.set(name.as_string(), name);
   const Parameter& parameter = parameter_for(named.values().begin()->second, pattern);
-  if (!parameter.is_numeric()) name.fail(fmt::format("{} is not a number, so it cannot be swept: make it a variant", parameter.path()));
+  if (!parameter.is_numeric())
+    name.fail(fmt::format("{} is not a number, so it cannot be swept: make it a variant", parameter.path()));
   path_ = parameter.path();
   label_ = axis_label.is_set(sweep) ? axis_label(sweep) : path_;
   unit_ = parameter.unit();
@@ -48,7 +57,8 @@ Axis::Axis(const Settings& sweep, std::string_view pattern) : logarithmic_(scale
   };
   if (listed.is_set(sweep)) {
     const Value values = listed(sweep);
-    if (values.items().empty() || std::ssize(values.items()) > most_points) values.fail(fmt::format("expected 1 to {} values", most_points));
+    if (values.items().empty() || std::ssize(values.items()) > most_points)
+      values.fail(fmt::format("expected 1 to {} values", most_points));
     for (const Value& value : values.items()) grid_.push_back(snap(read(value)));
   } else {
     if (!first.is_set(sweep) || !last.is_set(sweep)) name.fail(R"(a sweep needs "from" and "to", or "values")");
@@ -58,7 +68,9 @@ Axis::Axis(const Settings& sweep, std::string_view pattern) : logarithmic_(scale
     const std::int64_t points = point_count(sweep);
     for (std::int64_t i = 0; i < points; ++i) {
       const double share = static_cast<double>(i) / static_cast<double>(points - 1);
-      grid_.push_back(snap(i + 1 == points ? to : logarithmic_ ? from * std::pow(to / from, share) : from + (to - from) * share));
+      grid_.push_back(snap(i + 1 == points ? to
+                           : logarithmic_  ? from * std::pow(to / from, share)
+                                           : from + (to - from) * share));
     }
   }
   std::ranges::sort(grid_);
@@ -68,6 +80,7 @@ Axis::Axis(const Settings& sweep, std::string_view pattern) : logarithmic_(scale
 double Axis::snap(double x) const {
   const auto multiple = static_cast<double>(step_);
   if (integer_) return std::max(std::round(x / multiple), x > 0 ? 1.0 : 0.0) * multiple;
+  if (unit_ == Unit::none) return std::round(x * 1e6) / 1e6;
   return unit_ == Unit::seconds ? Time::from_seconds(x).seconds() : std::round(x);
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 namespace breakeven {
 namespace {
@@ -19,17 +20,32 @@ double ratio_of(const Standing& standing) {
 class Reader {
  public:
   Reader(Findings& findings, std::size_t platform, std::size_t variant)
-      : findings_(findings), scenario_(findings.scenario), axis_(scenario_.axis), platform_(platform), variant_(variant) {}
+      : findings_(findings),
+        scenario_(findings.scenario),
+        axis_(scenario_.axis),
+        platform_(platform),
+        variant_(variant) {}
 
   void compare_with_baseline() {
     std::vector<Standing> all = standings(scenario_, findings_.panels[platform_], variant_);
     const std::size_t before = findings_.crossovers.size();
     for (std::size_t i = 1; i < all.size(); ++i) {
       const bool decided = all[i - 1].kind != undecided && all[i].kind != undecided;
-      if (decided && (all[i - 1].kind == wins) != (all[i].kind == wins) && !only_touches(all, i)) add_crossover(all[i - 1], all[i]);
+      if (decided && (all[i - 1].kind == wins) != (all[i].kind == wins) && !only_touches(all, i))
+        add_crossover(all[i - 1], all[i]);
     }
-    if (findings_.crossovers.size() > before) return;
-    const bool is_alone = std::ranges::any_of(all, [](const Standing& at) { return at.kind == undecided && at.own != Time::never(); });
+    const auto found = std::span(findings_.crossovers).subspan(before);
+    for (const Crossover& at : found) {
+      if (found.size() == 1) {
+        say(fmt::format("beats {} {}.", opponent(), range_phrase(at.x, at.wins_above, axis_.is_integer())));
+      } else {
+        say(fmt::format("{} {} when {} {} {}.", at.wins_above ? "starts to beat" : "stops beating", opponent(),
+                        axis_.label(), at.wins_above ? "reaches" : "passes", axis_.format(at.x)));
+      }
+    }
+    if (!found.empty()) return;
+    const bool is_alone =
+        std::ranges::any_of(all, [](const Standing& at) { return at.kind == undecided && at.own != Time::never(); });
     std::erase_if(all, [](const Standing& at) { return at.kind == undecided; });
     if (!all.empty()) sum_up(all, is_alone);
     if (all.empty() && is_alone) say("has nothing to beat: no baseline can run where it can.");
@@ -65,18 +81,23 @@ class Reader {
     const double share = seconds_saved(low) / (seconds_saved(low) - seconds_saved(high));
     const double x = axis_.is_integer() ? winning.x : axis_.snap(low.x + share * (high.x - low.x));
     findings_.crossovers.push_back({platform_, variant_, x, low.x, high.x, above, winning.own});
-    say(fmt::format("beats {} {}.", opponent(), range_phrase(x, above, axis_.is_integer())));
   }
 
   void sum_up(const std::vector<Standing>& all, bool is_alone) {
     const auto [best, worst] = std::ranges::minmax(all, {}, ratio_of);
     const std::string least = fmt::format("{:.3g}", ratio_of(best));
     const std::string most = fmt::format("{:.3g}", ratio_of(worst));
-    const std::string cost = fmt::format("it takes {} times as long as {}.", least == most ? least : least + " to " + most, opponent());
+    const std::string cost =
+        fmt::format("it takes {} times as long as {}.", least == most ? least : least + " to " + most, opponent());
     const std::string_view where = is_alone ? "where a baseline can run" : "in this range";
-    if (best.kind == ties && worst.kind == ties) return say(fmt::format("never wins {}: it ties with {}.", where, opponent()));
+    if (best.kind == ties && worst.kind == ties)
+      return say(fmt::format("never wins {}: it ties with {}.", where, opponent()));
     if (best.kind != wins) return say(fmt::format("never wins {}: {}", where, cost));
-    say(fmt::format("{} {}: {}", worst.kind == wins ? "wins everywhere" : worst.kind == ties ? "never loses" : "wins in places", where, cost));
+    say(fmt::format("{} {}: {}",
+                    worst.kind == wins   ? "wins everywhere"
+                    : worst.kind == ties ? "never loses"
+                                         : "wins in places",
+                    where, cost));
   }
 
   std::string range_phrase(double x, bool above, bool inclusive) const {
@@ -89,8 +110,8 @@ class Reader {
   }
 
   void say(std::string_view predicate) {
-    findings_.sentences[platform_].push_back(
-        fmt::format("On {}, \"{}\" {}", scenario_.platforms[platform_].name, scenario_.variants[variant_].name, predicate));
+    findings_.sentences[platform_].push_back(fmt::format("On {}, \"{}\" {}", scenario_.platforms[platform_].name,
+                                                         scenario_.variants[variant_].name, predicate));
   }
 
   Findings& findings_;
@@ -108,7 +129,8 @@ Findings::Findings(const Scenario& asked, std::vector<Panel> simulated)
     for (std::size_t variant = 0; variant < scenario.variants.size(); ++variant) {
       if (!scenario.variants[variant].is_baseline) Reader(*this, platform, variant).compare_with_baseline();
     }
-    for (std::size_t variant = 0; variant < scenario.variants.size(); ++variant) Reader(*this, platform, variant).find_limits();
+    for (std::size_t variant = 0; variant < scenario.variants.size(); ++variant)
+      Reader(*this, platform, variant).find_limits();
   }
 }
 

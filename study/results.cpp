@@ -45,7 +45,8 @@ Value results_value(const Findings& findings) {
   for_each_point(findings, [&](std::size_t platform, std::size_t variant, double x, const Measurement& measured) {
     Value point = about(platform, variant).add("x", Value::of_number(x));
     if (measured.time) {
-      point.add("time_s", Value::of_time(*measured.time)).add("extra_buffer_bytes", Value::of_integer(measured.extra_buffer_bytes));
+      point.add("time_s", Value::of_time(*measured.time))
+          .add("extra_buffer_bytes", Value::of_integer(measured.extra_buffer_bytes));
     } else {
       point.add("time_s", Value()).add("reason", Value::of_string(measured.reason));
     }
@@ -88,9 +89,10 @@ std::string results_csv(const Findings& findings) {
   const Scenario& scenario = findings.scenario;
   std::string csv = "platform,variant,x,time_s,extra_buffer_bytes,reason\n";
   for_each_point(findings, [&](std::size_t platform, std::size_t variant, double x, const Measurement& measured) {
-    const std::string figures = measured.time ? fmt::format("{},{}", format_exact_seconds(*measured.time), measured.extra_buffer_bytes) : ",";
-    csv += fmt::format("{},{},{},{},{}\n", csv_cell(scenario.platforms[platform].name), csv_cell(scenario.variants[variant].name), x,
-                       figures, csv_cell(measured.reason));
+    const std::string figures =
+        measured.time ? fmt::format("{},{}", format_exact_seconds(*measured.time), measured.extra_buffer_bytes) : ",";
+    csv += fmt::format("{},{},{},{},{}\n", csv_cell(scenario.platforms[platform].name),
+                       csv_cell(scenario.variants[variant].name), x, figures, csv_cell(measured.reason));
   });
   return csv;
 }
@@ -99,7 +101,8 @@ void prepare_folder(const std::string& folder) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error || access(folder.c_str(), W_OK | X_OK) != 0) {
-    throw InputError(fmt::format("{}: cannot write results here: {}", folder, error ? error.message() : std::strerror(errno)));
+    throw InputError(
+        fmt::format("{}: cannot write results here: {}", folder, error ? error.message() : std::strerror(errno)));
   }
 }
 
@@ -108,8 +111,10 @@ std::string write_results(const Findings& findings, const std::string& folder) {
   write_file_atomically(folder + "/results.csv", results_csv(findings));
   std::string warning = draw_plots(findings, folder);
   constexpr std::size_t largest_plot = 256 << 20;
-  const std::string svg = warning.empty() ? read_file(folder + "/plot.svg", largest_plot) : "";
-  write_file_atomically(folder + "/report.html", report_html(findings, svg));
+  std::vector<std::string> plots;
+  if (warning.empty())
+    plots = {read_file(folder + "/plot.svg", largest_plot), read_file(folder + "/relative.svg", largest_plot)};
+  write_file_atomically(folder + "/report.html", report_html(findings, plots));
   return warning;
 }
 

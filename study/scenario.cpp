@@ -33,7 +33,8 @@ Settings read_overrides(const std::string& path, const Value& object) {
 std::vector<Platform> read_platforms(const std::vector<Value>& references) {
   std::vector<Platform> platforms;
   for (const Value& reference : references) {
-    if (platforms.size() == most_platforms) reference.fail(fmt::format("more than the limit of {} platforms", most_platforms));
+    if (platforms.size() == most_platforms)
+      reference.fail(fmt::format("more than the limit of {} platforms", most_platforms));
     Platform platform = load_platform(reference);
     if (std::ranges::find(platforms, platform.name, &Platform::name) != platforms.end()) {
       reference.fail(fmt::format("two platforms are called {}: give one another \"name\"", in_quotes(platform.name)));
@@ -44,7 +45,8 @@ std::vector<Platform> read_platforms(const std::vector<Value>& references) {
 }
 
 std::vector<Variant> read_variants(const Value& object, const Value& baseline) {
-  if (object.members().empty() || object.members().size() > most_variants) object.fail(fmt::format("expected 1 to {} variants", most_variants));
+  if (object.members().empty() || object.members().size() > most_variants)
+    object.fail(fmt::format("expected 1 to {} variants", most_variants));
   std::vector<Variant> variants;
   std::vector<std::string> names;
   for (const Value& member : object.members()) {
@@ -68,13 +70,15 @@ std::string text_or(const Value& file, std::string_view key, const std::string& 
 
 void check(const Scenario& scenario, const Value& workload) {
   const auto refuse_swept = [&](const Settings& layer) {
-    if (const Value* value = layer.find(scenario.axis.path())) value->fail("the sweep sets this parameter; change sweep.from and sweep.to");
+    if (const Value* value = layer.find(scenario.axis.path()))
+      value->fail("the sweep sets this parameter; change sweep.from and sweep.to");
   };
   refuse_swept(scenario.overrides);
   for (const Variant& variant : scenario.variants) {
     refuse_swept(variant.overrides);
     const Settings settings = scenario.settings_at(scenario.platforms[0], variant, scenario.axis.grid()[0]);
-    if (pattern_of(settings).empty() && settings.find("workload.trace") == nullptr) workload.fail(R"(expected a "pattern" or a "trace")");
+    if (pattern_of(settings).empty() && settings.find("workload.trace") == nullptr)
+      workload.fail(R"(expected a "pattern" or a "trace")");
     check_settings(settings, pattern_of(settings));
   }
 }
@@ -92,7 +96,8 @@ Scenario load_scenario(const Value& reference, const Settings& overrides, const 
   const std::string path = find_file_or_shipped("scenario", reference);
   const Value file = read_json_file(path);
   check_format_version(file, "scenario");
-  file.allow_only({"breakeven_scenario", "title", "description", "platforms", "workload", "set", "variants", "baseline", "sweep"});
+  file.allow_only(
+      {"breakeven_scenario", "title", "description", "platforms", "workload", "set", "variants", "baseline", "sweep"});
 
   Settings common = read_overrides("workload", file.at("workload"));
   if (const Value* set = file.find("set")) common.override_with(read_overrides("", *set));
@@ -102,7 +107,8 @@ Scenario load_scenario(const Value& reference, const Settings& overrides, const 
   const Settings changed = rest.take_prefixed("sweep.");
   if (changed.find("sweep.from") != nullptr || changed.find("sweep.to") != nullptr) sweep.take_prefixed("sweep.values");
   sweep.override_with(changed);
-  if (platforms.empty() && file.at("platforms").items().empty()) file.at("platforms").fail("expected at least one platform");
+  if (platforms.empty() && file.at("platforms").items().empty())
+    file.at("platforms").fail("expected at least one platform");
 
   const std::string name = std::filesystem::path(path).stem();
   const Value& baseline = file.at("baseline");

@@ -32,6 +32,7 @@ struct Scenario {
 
 /// Reads a file or a shipped scenario, and checks every combination of its settings. `overrides` may hold `sweep.`
 /// parameters. `platforms`, if any, replace the scenario's own.
-Scenario load_scenario(const Value& reference, const Settings& overrides = {}, const std::vector<Value>& platforms = {});
+Scenario load_scenario(const Value& reference, const Settings& overrides = {},
+                       const std::vector<Value>& platforms = {});
 
 }  // namespace breakeven

@@ -11,7 +11,9 @@ struct Point {
   double x;
   std::size_t variant;
 
-  bool operator<(const Point& other) const { return std::tie(platform, x, variant) < std::tie(other.platform, other.x, other.variant); }
+  bool operator<(const Point& other) const {
+    return std::tie(platform, x, variant) < std::tie(other.platform, other.x, other.variant);
+  }
 };
 
 /// The points that would narrow a panel's open brackets.
@@ -61,7 +63,8 @@ std::vector<Panel> sweep(const Scenario& scenario, int jobs, const ShowProgress&
   std::set<Point> wanted;
   for (std::size_t platform = 0; platform < panels.size(); ++platform) {
     for (const double x : scenario.axis.grid()) {
-      for (std::size_t variant = 0; variant < scenario.variants.size(); ++variant) wanted.insert({platform, x, variant});
+      for (std::size_t variant = 0; variant < scenario.variants.size(); ++variant)
+        wanted.insert({platform, x, variant});
     }
   }
   for (std::size_t done = 0; !wanted.empty();) {
@@ -69,14 +72,16 @@ std::vector<Panel> sweep(const Scenario& scenario, int jobs, const ShowProgress&
     const std::size_t planned = done + batch.size();
     progress(done, planned);
     const auto settings_of = [&](std::size_t i) {
-      return scenario.settings_at(scenario.platforms[batch[i].platform], scenario.variants[batch[i].variant], batch[i].x);
+      return scenario.settings_at(scenario.platforms[batch[i].platform], scenario.variants[batch[i].variant],
+                                  batch[i].x);
     };
     measure_all(batch.size(), jobs, settings_of, [&](std::size_t i, const Measurement& measurement) {
       panels[batch[i].platform][batch[i].variant][batch[i].x] = measurement;
       progress(++done, planned);
     });
     wanted.clear();
-    for (std::size_t platform = 0; platform < panels.size(); ++platform) plan_refinement(scenario, panels[platform], platform, wanted);
+    for (std::size_t platform = 0; platform < panels.size(); ++platform)
+      plan_refinement(scenario, panels[platform], platform, wanted);
   }
   return panels;
 }

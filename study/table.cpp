@@ -51,14 +51,16 @@ std::string to_text(const Table& table, bool align_right) {
   std::vector<std::size_t> widths;
   for (const auto& row : table) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t column = 0; column < row.size(); ++column) widths[column] = std::max(widths[column], row[column].size());
+    for (std::size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], row[column].size());
   }
   std::string text;
   for (const auto& row : table) {
     std::string line;
     for (std::size_t column = 0; column < row.size(); ++column) {
       const std::string cell = on_one_line(row[column]);
-      line += align_right ? fmt::format("  {:>{}}", cell, widths[column]) : fmt::format("  {:<{}}", cell, widths[column]);
+      line +=
+          align_right ? fmt::format("  {:>{}}", cell, widths[column]) : fmt::format("  {:<{}}", cell, widths[column]);
     }
     text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
   }

@@ -23,7 +23,9 @@ namespace breakeven {
 namespace {
 
 Value report_of(const Settings& settings) {
-  const auto failure = [](const char* key, const std::exception& error) { return Value::object().add(key, Value::of_string(error.what())); };
+  const auto failure = [](const char* key, const std::exception& error) {
+    return Value::object().add(key, Value::of_string(error.what()));
+  };
   try {
     const Result result = simulate(settings);
     return Value::object()
@@ -44,7 +46,8 @@ Measurement measurement_from(const Value& report) {
   if (const Value* cause = report.find("bad_input")) throw InputError(cause->as_string());
   if (const Value* cause = report.find("impossible")) return {.reason = cause->as_string()};
   if (const Value* cause = report.find("erroneous")) return {.reason = cause->as_string(), .program_is_at_fault = true};
-  return {.time = report.at("time").as_time(), .extra_buffer_bytes = report.at("extra_buffer_bytes").as_integer(0, INT64_MAX)};
+  return {.time = report.at("time").as_time(),
+          .extra_buffer_bytes = report.at("extra_buffer_bytes").as_integer(0, INT64_MAX)};
 }
 
 [[noreturn]] void work(const Settings& settings, int output) noexcept {
@@ -57,7 +60,8 @@ class Worker {
  public:
   Worker(std::size_t its_point, const Settings& settings) : point(its_point) {
     std::array<int, 2> ends{};
-    if (pipe(ends.data()) != 0 || (process_ = fork()) < 0) throw std::system_error(errno, std::generic_category(), "cannot start a worker");
+    if (pipe(ends.data()) != 0 || (process_ = fork()) < 0)
+      throw std::system_error(errno, std::generic_category(), "cannot start a worker");
     if (process_ == 0) work(settings, ends[1]);
     close(ends[1]);
     pipe_ = ends[0];
@@ -79,7 +83,8 @@ class Worker {
     int status = 0;
     waitpid(std::exchange(process_, -1), &status, 0);
     if (WIFSIGNALED(status)) return {.reason = fmt::format("its worker died: {}", strsignal(WTERMSIG(status)))};
-    if (WEXITSTATUS(status) != 0) return {.reason = fmt::format("its worker failed with status {}", WEXITSTATUS(status))};
+    if (WEXITSTATUS(status) != 0)
+      return {.reason = fmt::format("its worker failed with status {}", WEXITSTATUS(status))};
     return measurement_from(parse_json(report, {"a worker's report", 0}));
   }
 

@@ -19,7 +19,9 @@ const IntegerParameter trailer{
 const IntegerParameter train{
     {"network.train", "0B",
      "The data in a train, which is simulated as a unit. 0 chooses by message size; 1 simulates every packet."},
-    0, kib << 20, Unit::bytes};
+    0,
+    kib << 20,
+    Unit::bytes};
 
 }  // namespace
 

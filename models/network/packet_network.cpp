@@ -13,7 +13,8 @@ const ChoiceParameter<NetworkModel> network_model{
     {"network.model", "packet", "How the network is simulated: hop by hop, in trains of packets."},
     {{"packet", NetworkModel::packet}}};
 const RateParameter injection_bandwidth{
-    {"nic.bandwidth", "unlimited", "What a NIC can put on the network, and what it can take from it at the same time."}};
+    {"nic.bandwidth", "unlimited",
+     "What a NIC can put on the network, and what it can take from it at the same time."}};
 const RateParameter on_node_bandwidth{
     {"node.bandwidth", "unlimited", "What all transfers between the ranks of one node share."}};
 const TimeParameter on_node_latency{
@@ -21,11 +22,12 @@ const TimeParameter on_node_latency{
 
 }  // namespace
 
-PacketNetwork::PacketNetwork(Engine& engine, const Settings& settings, const Placement& placement)
+PacketNetwork::PacketNetwork(Engine& engine, const Settings& settings, const Placement& placement, Time nic_latency)
     : engine_(engine),
       placement_(placement),
       topology_(placement.topology()),
       format_(settings),
+      nic_latency_(nic_latency),
       kinds_(topology_.link_kinds()),
       nic_kind_(static_cast<int>(kinds_.size())),
       node_kind_(nic_kind_ + 1),
@@ -81,7 +83,7 @@ void PacketNetwork::send(Ref<Message> message, Time start) {
   }
   load(train, train.message->bytes);
   if (start == engine_.now()) return move_head(train);
-  engine_.schedule(start, Cause::latency, train);
+  engine_.schedule(start, Cause::queueing, train);
 }
 
 void PacketNetwork::Train::fire() { head_arrived ? network->deliver(*this) : network->move_head(*this); }
@@ -218,6 +220,7 @@ void PacketNetwork::transmit(Link& link, int kind, const Claim& claim) {
   const Time latency = kinds_[kind].latency;
   train.travelled += latency;
   if (train.leg == Leg::done) {
+    if (!train.on_node) train.travelled += nic_latency_;
     train.head_arrived = true;
     schedule_delivery(train);
   } else if (latency.is_zero()) {

@@ -17,7 +17,8 @@ namespace breakeven {
 /// docs/models/network.md has the rules and their limits.
 class PacketNetwork final : private LinkLoads {
  public:
-  PacketNetwork(Engine& engine, const Settings& settings, const Placement& placement);
+  /// `nic_latency` is added behind the last link of whatever passes through NICs.
+  PacketNetwork(Engine& engine, const Settings& settings, const Placement& placement, Time nic_latency);
   PacketNetwork(const PacketNetwork&) = delete;
   PacketNetwork& operator=(const PacketNetwork&) = delete;
   ~PacketNetwork();
@@ -96,6 +97,7 @@ class PacketNetwork final : private LinkLoads {
   const Placement& placement_;
   const Topology& topology_;
   PacketFormat format_;
+  Time nic_latency_;
   std::vector<LinkKind> kinds_;  // The topology's, then the NICs', then the nodes'.
   int nic_kind_;
   int node_kind_;

@@ -46,10 +46,9 @@ Nics::Nics(Engine& engine, const Settings& settings, const Placement& placement)
     : engine_(engine),
       placement_(placement),
       traits_(settings),
-      latency_(nic_latency(settings)),
       gap_(nic_gap(settings)),
       block_time_(block_time(settings)),
-      network_(engine, settings, placement),
+      network_(engine, settings, placement, nic_latency(settings)),
       free_at_(static_cast<std::size_t>(placement.nodes()) * placement.nics_per_node()),
       scattering_until_(free_at_.size()) {}
 
@@ -60,7 +59,6 @@ void Nics::send(Ref<Message> message, std::int64_t blocks) {
     Time& free_at = free_at_[placement_.nic_of(message->source)];
     start = std::max(start, free_at) + blocks * block_time_;
     free_at = start + gap_;
-    start += latency_;
   }
   network_.send(std::move(message), start);
 }

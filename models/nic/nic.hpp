@@ -43,7 +43,6 @@ class Nics {
   Engine& engine_;
   const Placement& placement_;
   NicTraits traits_;
-  Time latency_;
   Time gap_;
   Time block_time_;
   PacketNetwork network_;

@@ -70,15 +70,20 @@ const StructuredParameter<std::vector<Shape>> partitions{
     {"topology.partitions", "[]",
      "Shapes of which a job gets the smallest that holds it, as a network of its own. topology.dims, if given, is one "
      "more such shape."},
-    R"(a list of dims, or of {"dims": …, "kind": "mesh"})", read_shapes};
+    R"(a list of dims, or of {"dims": …, "kind": "mesh"})",
+    read_shapes};
 const StructuredParameter<std::vector<bool>> wrapped_dims{
-    {"topology.wrap", "[]", "Which dimensions of a torus are rings. If empty, all."}, "a list of true, false",
+    {"topology.wrap", "[]", "Which dimensions of a torus are rings. If empty, all."},
+    "a list of true, false",
     read_flags};
 const StructuredParameter<std::vector<double>> dimension_scale{
     {"link.dimension_scale", "[]", "Each dimension's bandwidth, as a multiple of link.bandwidth. If empty, 1."},
-    "a list of numbers", read_factors};
+    "a list of numbers",
+    read_factors};
 const IntegerParameter nodes_per_router{
-    {"topology.nodes_per_router", "1", "Nodes on each router of a torus or mesh. Between them there is no hop."}, 1, 64};
+    {"topology.nodes_per_router", "1", "Nodes on each router of a torus or mesh. Between them there is no hop."},
+    1,
+    64};
 
 /// A list with one value for each dimension, or an empty one that means `usual` for all.
 template <class T>

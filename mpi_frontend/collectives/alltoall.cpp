@@ -12,7 +12,10 @@ const ChoiceParameter<Algorithm> algorithm{
     {"mpi.alltoall", "auto",
      "The algorithm of alltoall. auto chooses by size as MPICH does. The v and w forms are scattered, unless this is "
      "pairwise."},
-    {{"auto", Algorithm::automatic}, {"bruck", Algorithm::bruck}, {"scattered", Algorithm::scattered}, {"pairwise", Algorithm::pairwise}}};
+    {{"auto", Algorithm::automatic},
+     {"bruck", Algorithm::bruck},
+     {"scattered", Algorithm::scattered},
+     {"pairwise", Algorithm::pairwise}}};
 
 /// Exchanges with `at_once` peers at a time, round the ring. Empty blocks are not sent.
 Task<> in_batches(const Team& team, const PeerBuffers& out, const PeerBuffers& in, int at_once) {
@@ -50,7 +53,8 @@ Task<> by_swaps(const Team& team, const PeerBuffers& blocks) {
 /// Calls `visit` with the runs of slots whose number has the bit `distance`, in bytes.
 template <class Visit>
 void for_slots_with(int distance, int slots, std::int64_t block, Visit visit) {
-  for (int first = distance; first < slots; first += 2 * distance) visit(Span{first * block, std::min(first + distance, slots) * block});
+  for (int first = distance; first < slots; first += 2 * distance)
+    visit(Span{first * block, std::min(first + distance, slots) * block});
 }
 
 /// Slot s holds the block that has s places to go. Each step moves the slots with one bit of s.
@@ -59,7 +63,8 @@ Task<> bruck(const Team& team, const PeerBuffers& out, const PeerBuffers& in) {
   const PackingCosts& costs = self.world.packing;
   const std::int64_t block = out(0).bytes();
   Payload slots(team.size() * block);
-  for (int slot = 0; slot < team.size() && out(0).address(); ++slot) slots.assign(slot * block, self.read(out(team.ahead(slot))));
+  for (int slot = 0; slot < team.size() && out(0).address(); ++slot)
+    slots.assign(slot * block, self.read(out(team.ahead(slot))));
   co_await self.cpu.work(team.size() * costs.copy(out(0)));
   for (int distance = 1; distance < team.size(); distance *= 2) {
     Payload moving;

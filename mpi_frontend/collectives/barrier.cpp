@@ -44,7 +44,8 @@ Task<> barrier(const Team& team) {
   World& world = team.self().world;
   Algorithm chosen = world.setting<algorithm>();
   if (chosen == nullptr) {
-    if (world.machine.barrier_network && team.spans_job()) return on_barrier_network(team, *world.machine.barrier_network);
+    if (world.machine.barrier_network && team.spans_job())
+      return on_barrier_network(team, *world.machine.barrier_network);
     chosen = dissemination;
   }
   return team.splits_by_node() ? by_node(team, chosen) : chosen(team);

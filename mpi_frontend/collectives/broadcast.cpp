@@ -22,7 +22,8 @@ Task<Payload> by_size(const Team& team, Payload data) {
 using Algorithm = Task<Payload> (*)(const Team&, Payload);
 
 const ChoiceParameter<Algorithm> algorithm{
-    {"mpi.bcast", "auto", "The broadcast's algorithm. auto takes the tree if it may, else chooses by size as MPICH does."},
+    {"mpi.bcast", "auto",
+     "The broadcast's algorithm. auto takes the tree if it may, else chooses by size as MPICH does."},
     {{"auto", by_size},
      {"binomial", binomial_broadcast},
      {"scatter_recursive_doubling", scatter_and_allgather<doubling_allgather>},

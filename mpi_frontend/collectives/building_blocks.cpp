@@ -46,7 +46,9 @@ Task<Payload> binomial_gather(const Team& team, Payload block) {
 Task<Payload> binomial_scatter(const Team& team, Payload whole, const Offsets& offsets) {
   const int reach = reach_of(team);
   if (team.me() != 0) whole = co_await team.receive(team.me() - reach);
-  const auto offset_of = [&](int distance) { return offsets(std::min(team.me() + distance, team.size())) - offsets(team.me()); };
+  const auto offset_of = [&](int distance) {
+    return offsets(std::min(team.me() + distance, team.size())) - offsets(team.me());
+  };
   for (int distance = reach / 2; distance > 0; distance /= 2) {
     if (team.me() + distance >= team.size()) continue;
     const Payload part = whole.slice({offset_of(distance), offset_of(2 * distance)});

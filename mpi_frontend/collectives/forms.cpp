@@ -6,7 +6,8 @@ namespace {
 /// A collective that runs beside the rank's program, whenever the rank makes progress.
 class Background final : public Request {
  public:
-  Background(const Participation& call, std::shared_ptr<const Plan> plan) : Request(call.self), call_(call), plan_(std::move(plan)) {
+  Background(const Participation& call, std::shared_ptr<const Plan> plan)
+      : Request(call.self), call_(call), plan_(std::move(plan)) {
     may_be_freed = false;
   }
 
@@ -43,7 +44,8 @@ Task<Ref<Request>> start(const Participation& call, const std::shared_ptr<const 
 }
 
 List list_of_length(const Op& op, const Key<List>& key, int length) {
-  if (op.has(key) && std::ssize(op[key]) != length) throw BadArgument("{} has {} items for {} peers", key.name, op[key].size(), length);
+  if (op.has(key) && std::ssize(op[key]) != length)
+    throw BadArgument("{} has {} items for {} peers", key.name, op[key].size(), length);
   return op[key];
 }
 
@@ -95,7 +97,8 @@ Offsets offsets_of(const std::vector<Buffer>& blocks) {
 
 Reduction reduction_of(const Op& op, const Buffer& buffer, bool takes_derived) {
   const Operator operation = op[key::reduce];
-  if (operation >= Operator::replace) throw BrokenRule("the operator {} is only for one-sided calls", name_of(operation));
+  if (operation >= Operator::replace)
+    throw BrokenRule("the operator {} is only for one-sided calls", name_of(operation));
   const auto element = buffer.type()->element();
   if (!takes_derived && !buffer.type()->is_predefined()) {
     throw BrokenRule("a reduction's predefined operator cannot be applied to a derived datatype");

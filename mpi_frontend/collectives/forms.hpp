@@ -22,14 +22,15 @@ Task<> make_persistent(Rank& self, const Op& op, Plan plan);
 template <Plan (*plan)(Rank&, const Op&)>
 class CollectiveOps {
  public:
-  CollectiveOps(const std::string& name, const std::string& help, const OpSpec::Keys& required, const OpSpec::Keys& optional,
-                OpSpec::Role role = OpSpec::Role::call)
+  CollectiveOps(const std::string& name, const std::string& help, const OpSpec::Keys& required,
+                const OpSpec::Keys& optional, OpSpec::Role role = OpSpec::Role::call)
       : blocking_(name, role, help, required, optional + OpSpec::Keys{&key::comm},
                   [](Rank& self, const Op& op) { return run_blocking(self, plan(self, op)); }),
-        nonblocking_("i" + name, role, "Starts " + name + ".", required, optional + OpSpec::Keys{&key::comm, &key::request},
+        nonblocking_("i" + name, role, "Starts " + name + ".", required,
+                     optional + OpSpec::Keys{&key::comm, &key::request},
                      [](Rank& self, const Op& op) { return run_nonblocking(self, op, plan(self, op)); }),
-        persistent_(name + "_init", role, "Makes a persistent request for " + name + ".", required + OpSpec::Keys{&key::request},
-                    optional + OpSpec::Keys{&key::comm},
+        persistent_(name + "_init", role, "Makes a persistent request for " + name + ".",
+                    required + OpSpec::Keys{&key::request}, optional + OpSpec::Keys{&key::comm},
                     [](Rank& self, const Op& op) { return make_persistent(self, op, plan(self, op)); }) {}
 
  private:
@@ -57,6 +58,7 @@ Reduction reduction_of(const Op& op, const Buffer& buffer, bool takes_derived = 
 inline const OpSpec::Keys buffer_keys = {&key::count, &key::type, &key::buf, &key::offset};
 inline const OpSpec::Keys two_buffer_keys = buffer_keys + OpSpec::Keys{&key::result, &key::result_offset};
 inline const OpSpec::Keys two_type_keys = two_buffer_keys + OpSpec::Keys{&key::result_count, &key::result_type};
-inline const OpSpec::Keys listed_keys = {&key::type, &key::buf, &key::offset, &key::result, &key::result_offset, &key::result_type};
+inline const OpSpec::Keys listed_keys = {&key::type,   &key::buf,           &key::offset,
+                                         &key::result, &key::result_offset, &key::result_type};
 
 }  // namespace breakeven

@@ -39,7 +39,8 @@ Task<Payload> bruck(const Team& team, Payload block, const Offsets& offsets) {
   const std::int64_t own = offsets(team.me());
   for (int held = 1; held < team.size(); held *= 2) {
     const int end = team.me() + std::min(held, team.size() - held);
-    const Payload front = block.slice({0, (end <= team.size() ? offsets(end) : total + offsets(end - team.size())) - own});
+    const Payload front =
+        block.slice({0, (end <= team.size() ? offsets(end) : total + offsets(end - team.size())) - own});
     const Payload more = co_await team.exchange(team.ahead(-held), front, team.ahead(held));
     block.append(more);
   }

@@ -7,7 +7,8 @@ namespace breakeven {
 bool fits_tree(const Team& team, Reduction reduction) {
   using enum Operator;
   const Operator op = reduction.operation;
-  const bool is_supported = op == band || op == bor || op == bxor || (is_integer(reduction.type) && (op == sum || op == max || op == min));
+  const bool is_supported =
+      op == band || op == bor || op == bxor || (is_integer(reduction.type) && (op == sum || op == max || op == min));
   return team.self().world.machine.tree && team.spans_job() && is_supported;
 }
 

@@ -11,7 +11,9 @@ int root_of(const Comm& comm, const Op& op) {
 }
 
 /// As many of `block` as there are ranks.
-Buffer for_all(const Comm& comm, const Buffer& block) { return block.part(0, checked_product(block.count(), comm->size())); }
+Buffer for_all(const Comm& comm, const Buffer& block) {
+  return block.part(0, checked_product(block.count(), comm->size()));
+}
 
 PeerBuffers in_a_row(const Buffer& block) {
   return [block](int peer) { return block.part(peer * block.count(), block.count()); };
@@ -19,11 +21,6 @@ PeerBuffers in_a_row(const Buffer& block) {
 
 PeerBuffers listed(std::vector<Buffer> buffers) {
   return [all = std::move(buffers)](int peer) { return all[peer]; };
-}
-
-void check_same_signature(const Buffer& sent, const Buffer& received) {
-  if (sent.bytes() == received.bytes() && signatures_match(*sent.type(), *received.type(), sent.bytes())) return;
-  throw BrokenRule("the type signatures do not match: {} is sent, but {} received", sent.describe(), received.describe());
 }
 
 Plan plan_bcast(Rank& self, const Op& op) {
@@ -81,7 +78,8 @@ Buffer own_block(const Op& op, const Buffer& buffer, const Key<List>& counts, in
 }
 
 std::vector<Buffer> receive_blocks(const Rank& self, const Op& op, const Comm& comm, const Key<List>* types = nullptr) {
-  std::vector<Buffer> blocks = peer_buffers(self, op, {key::recvcounts, key::rdispls, types}, self.result_buffer(op), comm->size());
+  std::vector<Buffer> blocks =
+      peer_buffers(self, op, {key::recvcounts, key::rdispls, types}, self.result_buffer(op), comm->size());
   for (const Buffer& block : blocks) block.writable();
   return blocks;
 }
@@ -95,7 +93,8 @@ Plan plan_linear(Rank& self, const Op& op) {
                              : own_block(op, self.result_buffer(op), key::sendcounts, comm.rank).writable();
   std::vector<Buffer> blocks;
   if (comm.rank == root) {
-    blocks = gathers ? receive_blocks(self, op, comm) : peer_buffers(self, op, {key::sendcounts, key::sdispls}, self.buffer(op), comm->size());
+    blocks = gathers ? receive_blocks(self, op, comm)
+                     : peer_buffers(self, op, {key::sendcounts, key::sdispls}, self.buffer(op), comm->size());
   }
   const bool stays = op[gathers ? key::buf : key::result] == Name::in_place;
   return {comm, {.root = root}, [=](const Team& team) -> Task<> {
@@ -118,12 +117,15 @@ Plan plan_linear(Rank& self, const Op& op) {
 Plan plan_allgatherv(Rank& self, const Op& op) {
   const Comm comm = self.comm(op[key::comm]);
   const std::vector<Buffer> blocks = receive_blocks(self, op, comm);
-  const Buffer own = op[key::buf] == Name::in_place ? blocks[comm.rank] : own_block(op, self.buffer(op), key::recvcounts, comm.rank);
+  const Buffer own =
+      op[key::buf] == Name::in_place ? blocks[comm.rank] : own_block(op, self.buffer(op), key::recvcounts, comm.rank);
   check_same_signature(own, blocks[comm.rank]);
   const Offsets offsets = offsets_of(blocks);
   std::vector<std::int64_t> sizes;
   for (const Buffer& block : blocks) sizes.push_back(block.bytes());
-  return {comm, {.other = fingerprint(sizes), .other_name = "the size of each rank's block"}, [=](const Team& team) -> Task<> {
+  return {comm,
+          {.other = fingerprint(sizes), .other_name = "the size of each rank's block"},
+          [=](const Team& team) -> Task<> {
             Payload data = co_await team.pack(own);
             data = co_await allgather(team, data, offsets);
             for (int peer = 0; peer < team.size(); ++peer) {
@@ -141,8 +143,11 @@ Plan plan_alltoall(Rank& self, const Op& op) {
   check_same_signature(out, in);
   for_all(comm, in).writable();
   for_all(comm, out);
-  return {comm, {.block = out, .other = in_place ? 1U : 0U, .other_name = "the use of in_place"},
-          [from = in_a_row(out), to = in_a_row(in), in_place](const Team& team) { return alltoall(team, from, to, true, in_place); }};
+  return {comm,
+          {.block = out, .other = in_place ? 1U : 0U, .other_name = "the use of in_place"},
+          [from = in_a_row(out), to = in_a_row(in), in_place](const Team& team) {
+            return alltoall(team, from, to, true, in_place);
+          }};
 }
 
 template <bool typed>
@@ -152,8 +157,9 @@ Plan plan_alltoallv(Rank& self, const Op& op) {
   const PeerBuffers in = listed(receive_blocks(self, op, comm, typed ? &key::recvtypes : nullptr));
   const SideKeys sending{key::sendcounts, key::sdispls, typed ? &key::sendtypes : nullptr};
   const PeerBuffers out = in_place ? in : listed(peer_buffers(self, op, sending, self.buffer(op), comm->size()));
-  return {comm, {.other = in_place ? 1U : 0U, .other_name = "the use of in_place"},
-          [=](const Team& team) { return alltoall(team, out, in, false, in_place); }};
+  return {comm, {.other = in_place ? 1U : 0U, .other_name = "the use of in_place"}, [=](const Team& team) {
+            return alltoall(team, out, in, false, in_place);
+          }};
 }
 
 using Keys = OpSpec::Keys;
@@ -161,15 +167,27 @@ const Keys rooted = two_type_keys + Keys{&key::root};
 const Keys both_listed = listed_keys + Keys{&key::sendcounts, &key::sdispls, &key::rdispls};
 
 const CollectiveOps<plan_bcast> bcast_ops{"bcast", "Sends the root's buf to all.", {}, buffer_keys + Keys{&key::root}};
-const CollectiveOps<plan_gather<false>> gather_ops{"gather", "Collects count items of each rank at the root.", {}, rooted};
-const CollectiveOps<plan_gather<true>> allgather_ops{"allgather", "Collects count items of each rank at all.", {}, two_type_keys};
-const CollectiveOps<plan_scatter> scatter_ops{"scatter", "Deals count items of the root's buf to each rank.", {}, rooted};
-const CollectiveOps<plan_linear<true>> gatherv_ops{"gatherv", "As gather, with a count for each rank.", {}, rooted + Keys{&key::recvcounts, &key::rdispls}};
-const CollectiveOps<plan_linear<false>> scatterv_ops{"scatterv", "As scatter, with a count for each rank.", {}, rooted + Keys{&key::sendcounts, &key::sdispls}};
-const CollectiveOps<plan_allgatherv> allgatherv_ops{"allgatherv", "As allgather, with a count for each rank.", {&key::recvcounts}, listed_keys + Keys{&key::count, &key::rdispls}};
+const CollectiveOps<plan_gather<false>> gather_ops{
+    "gather", "Collects count items of each rank at the root.", {}, rooted};
+const CollectiveOps<plan_gather<true>> allgather_ops{
+    "allgather", "Collects count items of each rank at all.", {}, two_type_keys};
+const CollectiveOps<plan_scatter> scatter_ops{
+    "scatter", "Deals count items of the root's buf to each rank.", {}, rooted};
+const CollectiveOps<plan_linear<true>> gatherv_ops{
+    "gatherv", "As gather, with a count for each rank.", {}, rooted + Keys{&key::recvcounts, &key::rdispls}};
+const CollectiveOps<plan_linear<false>> scatterv_ops{
+    "scatterv", "As scatter, with a count for each rank.", {}, rooted + Keys{&key::sendcounts, &key::sdispls}};
+const CollectiveOps<plan_allgatherv> allgatherv_ops{"allgatherv",
+                                                    "As allgather, with a count for each rank.",
+                                                    {&key::recvcounts},
+                                                    listed_keys + Keys{&key::count, &key::rdispls}};
 const CollectiveOps<plan_alltoall> alltoall_ops{"alltoall", "Sends count items to each rank.", {}, two_type_keys};
-const CollectiveOps<plan_alltoallv<false>> alltoallv_ops{"alltoallv", "As alltoall, with a count for each rank.", {&key::recvcounts}, both_listed};
-const CollectiveOps<plan_alltoallv<true>> alltoallw_ops{"alltoallw", "As alltoallv, with a datatype for each rank.", {&key::recvcounts}, both_listed + Keys{&key::sendtypes, &key::recvtypes}};
+const CollectiveOps<plan_alltoallv<false>> alltoallv_ops{
+    "alltoallv", "As alltoall, with a count for each rank.", {&key::recvcounts}, both_listed};
+const CollectiveOps<plan_alltoallv<true>> alltoallw_ops{"alltoallw",
+                                                        "As alltoallv, with a datatype for each rank.",
+                                                        {&key::recvcounts},
+                                                        both_listed + Keys{&key::sendtypes, &key::recvtypes}};
 
 }  // namespace
 }  // namespace breakeven

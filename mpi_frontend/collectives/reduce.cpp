@@ -69,21 +69,24 @@ constexpr Algorithm automatic_allreduce = by_size<recursive_doubling, rabenseifn
 constexpr Algorithm automatic_reduce = by_size<binomial_reduce, rabenseifner_reduce>;
 
 const ChoiceParameter<Algorithm> allreduce_algorithm{
-    {"mpi.allreduce", "auto", "The algorithm of allreduce. auto takes the tree if it may, else chooses by size as MPICH does."},
+    {"mpi.allreduce", "auto",
+     "The algorithm of allreduce. auto takes the tree if it may, else chooses by size as MPICH does."},
     {{"auto", automatic_allreduce},
      {"recursive_doubling", recursive_doubling},
      {"rabenseifner", rabenseifner_allreduce},
      {"ring", ring},
      {"binomial", reduce_and_broadcast}}};
 const ChoiceParameter<Algorithm> reduce_algorithm{
-    {"mpi.reduce", "auto", "The algorithm of reduce. auto takes the tree if it may, else chooses by size as MPICH does."},
+    {"mpi.reduce", "auto",
+     "The algorithm of reduce. auto takes the tree if it may, else chooses by size as MPICH does."},
     {{"auto", automatic_reduce}, {"binomial", binomial_reduce}, {"rabenseifner", rabenseifner_reduce}}};
 
 }  // namespace
 
 Task<Payload> allreduce(const Team& team, Payload data, Reduction reduction) {
   const Algorithm chosen = team.self().world.setting<allreduce_algorithm>();
-  if (chosen == automatic_allreduce && fits_tree(team, reduction)) co_return co_await tree_allreduce(team, data, reduction);
+  if (chosen == automatic_allreduce && fits_tree(team, reduction))
+    co_return co_await tree_allreduce(team, data, reduction);
   if (!team.splits_by_node()) co_return co_await chosen(team, data, reduction);
   const Team node = team.on_node();
   data = co_await binomial_reduce(node, data, reduction);
@@ -96,7 +99,8 @@ Task<Payload> allreduce(const Team& team, Payload data, Reduction reduction) {
 
 Task<Payload> reduce(const Team& team, Payload data, Reduction reduction, int root) {
   const Algorithm chosen = team.self().world.setting<reduce_algorithm>();
-  if (chosen == automatic_reduce && fits_tree(team, reduction)) co_return co_await tree_allreduce(team, data, reduction);
+  if (chosen == automatic_reduce && fits_tree(team, reduction))
+    co_return co_await tree_allreduce(team, data, reduction);
   if (!team.splits_by_node()) {
     const Team rotated = team.rooted_at(root);
     co_return co_await chosen(rotated, data, reduction);

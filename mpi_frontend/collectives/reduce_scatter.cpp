@@ -39,7 +39,10 @@ const ChoiceParameter<Algorithm> algorithm{
     {"mpi.reduce_scatter", "auto",
      "The algorithm of reduce_scatter. auto reduces the whole vector on the tree if it may, else chooses by size as "
      "MPICH does."},
-    {{"auto", by_size}, {"recursive_halving", recursive_halving}, {"pairwise", pairwise}, {"ring", ring_reduce_scatter}}};
+    {{"auto", by_size},
+     {"recursive_halving", recursive_halving},
+     {"pairwise", pairwise},
+     {"ring", ring_reduce_scatter}}};
 
 }  // namespace
 

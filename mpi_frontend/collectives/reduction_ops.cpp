@@ -21,7 +21,9 @@ Plan plan_reduction(Rank& self, const Op& op) {
   const Reduction reduction = reduction_of(op, in);
   const int root = op[key::root];
   comm->world_rank(root);
-  return {comm, {root, reduction.operation, in}, [in, out = self.result_buffer(op), reduction, root](const Team& team) -> Task<> {
+  return {comm,
+          {root, reduction.operation, in},
+          [in, out = self.result_buffer(op), reduction, root](const Team& team) -> Task<> {
             Payload data = team.self().read(in);
             if constexpr (kind == Kind::reduce) {
               data = co_await reduce(team, data, reduction, root);
@@ -56,12 +58,18 @@ Plan plan_reduce_scatter(Rank& self, const Op& op) {
 const OpSpec::Keys reducing = two_buffer_keys + OpSpec::Keys{&key::reduce};
 
 const CollectiveOps<plan_barrier> barrier_ops{"barrier", "Waits for all ranks.", {}, {}};
-const CollectiveOps<plan_reduction<Kind::reduce>> reduce_ops{"reduce", "Reduces to the root.", {}, reducing + OpSpec::Keys{&key::root}};
+const CollectiveOps<plan_reduction<Kind::reduce>> reduce_ops{
+    "reduce", "Reduces to the root.", {}, reducing + OpSpec::Keys{&key::root}};
 const CollectiveOps<plan_reduction<Kind::allreduce>> allreduce_ops{"allreduce", "Reduces to all ranks.", {}, reducing};
-const CollectiveOps<plan_reduction<Kind::scan>> scan_ops{"scan", "Reduces over the ranks up to this one.", {}, reducing};
-const CollectiveOps<plan_reduction<Kind::exscan>> exscan_ops{"exscan", "Reduces over the ranks before this one.", {}, reducing};
+const CollectiveOps<plan_reduction<Kind::scan>> scan_ops{
+    "scan", "Reduces over the ranks up to this one.", {}, reducing};
+const CollectiveOps<plan_reduction<Kind::exscan>> exscan_ops{
+    "exscan", "Reduces over the ranks before this one.", {}, reducing};
 const CollectiveOps<plan_reduce_scatter> reduce_scatter_ops{
-    "reduce_scatter", "Reduces, and leaves each rank its recvcounts items, or else count.", {}, reducing + OpSpec::Keys{&key::recvcounts}};
+    "reduce_scatter",
+    "Reduces, and leaves each rank its recvcounts items, or else count.",
+    {},
+    reducing + OpSpec::Keys{&key::recvcounts}};
 const CollectiveOps<plan_reduce_scatter> reduce_scatter_block_ops{
     "reduce_scatter_block", "Reduces, and leaves each rank count items.", {}, reducing};
 

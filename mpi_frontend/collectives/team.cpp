@@ -6,7 +6,8 @@ namespace breakeven {
 namespace {
 
 const FlagParameter node_aware{
-    {"mpi.node_aware", "true", "Whether collectives run within each node first, and then among one rank of each node."}};
+    {"mpi.node_aware", "true",
+     "Whether collectives run within each node first, and then among one rank of each node."}};
 
 }  // namespace
 
@@ -32,12 +33,13 @@ Team Team::on_node() const {
 Team Team::leaders() const { return {*call_, by_node().leaders, by_node().node_of[call_->comm.rank]}; }
 
 Envelope Team::envelope(int world_source, int slot) const {
-  constexpr std::int64_t slots = 1 << 16;
+  constexpr std::int64_t slots = 1 << 24;
   return {2 * call_->comm->context() + 1, world_source, call_->number * slots + slot};
 }
 
 Task<Ref<Request>> Team::start(Ref<Letter> letter) const {
   if (call_->carries_user_data) self().world.count_payload(letter->source, letter->destination, letter->size());
+  letter->site = call_->site;
   return Letter::send(std::move(letter));
 }
 
@@ -49,10 +51,15 @@ Task<Ref<Request>> Team::start_send(int to, Payload data, int slot) const {
   return start(make_ref<Letter>(self(), world_rank(to), envelope(self().id, slot), std::move(data)));
 }
 
-Task<Ref<Receive>> Team::start_receive(int from, Buffer buffer, int slot) const {
-  const auto receive = make_ref<Receive>(self(), call_->site, envelope(world_rank(from), slot), world_rank(from));
+Ref<Receive> Team::receive_from(int from, Buffer buffer, int slot) const {
+  auto receive = make_ref<Receive>(self(), call_->site, envelope(world_rank(from), slot), world_rank(from));
   receive->buffer = std::move(buffer);
   receive->exact = true;
+  return receive;
+}
+
+Task<Ref<Receive>> Team::start_receive(int from, Buffer buffer, int slot) const {
+  const Ref<Receive> receive = receive_from(from, std::move(buffer), slot);
   co_await post_receive(receive);
   co_return receive;
 }
@@ -96,9 +103,7 @@ Task<> Team::unpack(const Buffer& to, const Payload& data) const {
 }
 
 Task<> Team::copy(const Buffer& from, const Buffer& to) const {
-  if (from.bytes() != to.bytes() || !signatures_match(*from.type(), *to.type(), from.bytes())) {
-    throw BrokenRule("the type signatures do not match: this rank sends itself {}, but receives {}", from.describe(), to.describe());
-  }
+  check_same_signature(from, to);
   const PackingCosts& costs = self().world.packing;
   co_await self().cpu.work(from.is_contiguous() ? costs.copy(to) : costs.pack(from) + costs.pack(to));
   self().write(to, self().read(from));

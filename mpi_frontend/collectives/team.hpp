@@ -55,6 +55,8 @@ class Team {
   Task<Ref<Request>> start_send(int to, Payload data, int slot = 0) const;
   /// Without a buffer, the request keeps the payload.
   Task<Ref<Receive>> start_receive(int from, Buffer buffer = {}, int slot = 0) const;
+  /// The same, not posted yet.
+  Ref<Receive> receive_from(int from, Buffer buffer, int slot) const;
   Task<> wait_all(const std::vector<Ref<Request>>& requests) const;
 
   // These take the core's time.
@@ -80,7 +82,8 @@ class Team {
 class CollectiveCall final : public Explanation {
  public:
   /// Throws BrokenRule if other ranks make another call, or this one with other arguments.
-  CollectiveCall(Rank& self, const Comm& comm, const Agreement& agreement = {}, std::shared_ptr<void> offered = nullptr);
+  CollectiveCall(Rank& self, const Comm& comm, const Agreement& agreement = {},
+                 std::shared_ptr<void> offered = nullptr);
 
   /// The `offered` of the rank that entered first: room for what the call's ranks build together.
   template <class T>

@@ -18,7 +18,8 @@ std::string difference(const Agreement& own, const Agreement& first) {
       (own.block.bytes() > 0 && !signatures_match(*own.block.type(), *first.block.type(), own.block.bytes()))) {
     return fmt::format("the data is {} here and {}", own.block.describe(), first.block.describe());
   }
-  if (own.other != first.other) return fmt::format("{} must be the same on all ranks, but is different", own.other_name);
+  if (own.other != first.other)
+    return fmt::format("{} must be the same on all ranks, but is different", own.other_name);
   return {};
 }
 
@@ -37,8 +38,18 @@ Ref<Communicator> make_communicator(World& world, std::vector<int> members) {
 }
 
 int Communicator::world_rank(int rank) const {
-  if (rank < 0 || rank >= size()) throw BadArgument("rank {} is out of range: the communicator has {} ranks", rank, size());
+  if (rank < 0 || rank >= size())
+    throw BadArgument("rank {} is out of range: the communicator has {} ranks", rank, size());
   return members_[rank];
+}
+
+int Communicator::rank_of(int in_world) const {
+  if (in_world < size() && members_[in_world] == in_world) return in_world;
+  for (int rank = static_cast<int>(ranks_by_world_rank_.size()); rank < size(); ++rank)
+    ranks_by_world_rank_[members_[rank]] = rank;
+  const int* rank = ranks_by_world_rank_.find(in_world);
+  if (rank == nullptr) throw BrokenRule("rank {} of the world is in the group, but not in the communicator", in_world);
+  return *rank;
 }
 
 const NodeGroups& Communicator::by_node(const World& world) {
@@ -59,7 +70,8 @@ const NodeGroups& Communicator::by_node(const World& world) {
   groups.starts = {0};
   for (const int on_node : sizes) groups.starts.push_back(groups.starts.back() + on_node);
   groups.members.resize(members_.size());
-  for (int rank = 0; rank < size(); ++rank) groups.members[groups.starts[groups.node_of[rank]] + groups.place_of[rank]] = members_[rank];
+  for (int rank = 0; rank < size(); ++rank)
+    groups.members[groups.starts[groups.node_of[rank]] + groups.place_of[rank]] = members_[rank];
   groups.consecutive = groups.members == members_;
   return groups;
 }
@@ -97,7 +109,8 @@ void Communicator::check_all_calls_were_joined(const World& world) const {
   if (is_settled()) return;
   const Call& call = open_calls_.front();
   world.blame(members_[call.first_member], call.site,
-              BrokenRule("every rank must make a collective call, but {} never did", list_ranks(absent_from(first_open_call_).ranks)));
+              BrokenRule("every rank must make a collective call, but {} never did",
+                         list_ranks(absent_from(first_open_call_).ranks)));
 }
 
 }  // namespace breakeven

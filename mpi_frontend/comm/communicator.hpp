@@ -18,7 +18,7 @@ class VirtualTopology;
 struct Agreement {
   int root = 0;
   Operator operation = Operator::no_op;
-  Buffer block;           ///< By its signature. Empty if the ranks may differ.
+  Buffer block;  ///< By its signature. Empty if the ranks may differ.
   std::uint64_t other = 0;
   std::string_view other_name = {};
 };
@@ -28,7 +28,9 @@ std::uint64_t fingerprint(List list);
 
 /// A communicator's members by node.
 struct NodeGroups {
-  std::span<const int> on_node(int node) const { return std::span(members).subspan(starts[node], starts[node + 1] - starts[node]); }
+  std::span<const int> on_node(int node) const {
+    return std::span(members).subspan(starts[node], starts[node + 1] - starts[node]);
+  }
 
   std::vector<int> members;  ///< World ranks, node by node.
   std::vector<int> starts;   ///< Of each node in `members`, and then the end.
@@ -47,7 +49,8 @@ struct TreeSum {
 /// What the ranks of a communicator share. It is stored once.
 class Communicator final : public Counted {
  public:
-  Communicator(int context, std::vector<int> members) : context_(context), members_(std::move(members)), calls_made_(members_.size()) {}
+  Communicator(int context, std::vector<int> members)
+      : context_(context), members_(std::move(members)), calls_made_(members_.size()) {}
 
   int context() const { return context_; }
   int size() const { return static_cast<int>(members_.size()); }
@@ -55,6 +58,8 @@ class Communicator final : public Counted {
   const std::vector<int>& members() const { return members_; }
   /// Throws BadArgument if there is no such rank.
   int world_rank(int rank) const;
+  /// Throws BrokenRule if that rank of the world is no member.
+  int rank_of(int in_world) const;
   const NodeGroups& by_node(const World& world);
 
   /// One collective call, until the last rank has entered it.
@@ -68,7 +73,8 @@ class Communicator final : public Counted {
 
   /// Checks this member's next collective call against the other members' and returns its number. `shared` becomes the
   /// first member's `shared`.
-  std::int64_t enter(const World& world, int member, const Site& site, const Agreement& agreement, std::shared_ptr<void>& shared);
+  std::int64_t enter(const World& world, int member, const Site& site, const Agreement& agreement,
+                     std::shared_ptr<void>& shared);
   WaitsFor absent_from(std::int64_t call) const;
   bool is_settled() const { return open_calls_.empty(); }
   void check_all_calls_were_joined(const World& world) const;
@@ -83,6 +89,7 @@ class Communicator final : public Counted {
   std::int64_t first_open_call_ = 0;
   std::deque<Call> open_calls_;
   std::unique_ptr<NodeGroups> by_node_;
+  mutable IntMap<int> ranks_by_world_rank_;
 };
 
 Ref<Communicator> make_communicator(World& world, std::vector<int> members);

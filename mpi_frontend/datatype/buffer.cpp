@@ -11,12 +11,14 @@ void visit_written(const Buffer& buffer, Memory& memory, int rank, const Datatyp
   const auto [object, start] = buffer.address();
   std::vector<Span> spans = memory.written(rank, object, {start + footprint.begin, start + footprint.end});
   merge_spans(spans);
-  for (const Span span : spans) buffer.type()->visit_memory(buffer.count(), {span.begin - start, span.end - start}, visit);
+  for (const Span span : spans)
+    buffer.type()->visit_memory(buffer.count(), {span.begin - start, span.end - start}, visit);
 }
 
 }  // namespace
 
-Buffer::Buffer(Address address, std::int64_t count, TypeRef type) : address_(address), count_(count), type_(std::move(type)) {
+Buffer::Buffer(Address address, std::int64_t count, TypeRef type)
+    : address_(address), count_(count), type_(std::move(type)) {
   checked_product(count_, type_->size());
   checked_sum(address_.offset, checked_product(count_, type_->extent()));
 }
@@ -83,8 +85,15 @@ bool signatures_match(const Datatype& sent, const Datatype& received, std::int64
   return sent.signature_of_first(bytes) == received.signature_of_first(bytes);
 }
 
+void check_same_signature(const Buffer& sent, const Buffer& received) {
+  if (sent.bytes() == received.bytes() && signatures_match(*sent.type(), *received.type(), sent.bytes())) return;
+  throw BrokenRule("the type signatures do not match: {} is sent, but {} received", sent.describe(),
+                   received.describe());
+}
+
 void check_legal(Operator operation, Predefined type) {
-  if (!is_legal(operation, type)) throw BrokenRule("the operator {} is not defined for {}", name_of(operation), name_of(type));
+  if (!is_legal(operation, type))
+    throw BrokenRule("the operator {} is not defined for {}", name_of(operation), name_of(type));
 }
 
 }  // namespace breakeven

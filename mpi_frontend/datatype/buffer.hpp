@@ -44,6 +44,9 @@ class Buffer {
 /// Whether `bytes` of `sent` have the same type signature as the start of `received`. MPI_PACKED matches anything.
 bool signatures_match(const Datatype& sent, const Datatype& received, std::int64_t bytes);
 
+/// Throws BrokenRule unless the two have exactly the same signature.
+void check_same_signature(const Buffer& sent, const Buffer& received);
+
 /// Throws BrokenRule unless the operator is defined for the type.
 void check_legal(Operator operation, Predefined type);
 

@@ -175,9 +175,11 @@ bool Datatype::overlaps(std::int64_t count) const {
   const Layout all = layout_.repeated(count, extent());
   if (all.ascending || count <= copies_known_apart_) return false;
   if (count * size_ > all.footprint.size()) return true;
-  const std::int64_t examined = all.blocks <= most_examined ? count * size_ : count * size_ / all.blocks * most_examined;
+  const std::int64_t examined =
+      all.blocks <= most_examined ? count * size_ : count * size_ / all.blocks * most_examined;
   std::vector<Span> spans;
-  visit_message({0, examined}, [&](const Block& block) { spans.push_back({block.in_memory, block.in_memory + block.size}); });
+  visit_message({0, examined},
+                [&](const Block& block) { spans.push_back({block.in_memory, block.in_memory + block.size}); });
   std::ranges::sort(spans, {}, &Span::begin);
   if (std::ranges::adjacent_find(spans, [](Span left, Span right) { return left.end > right.begin; }) != spans.end()) {
     return true;

@@ -72,8 +72,6 @@ class Datatype final : public Counted {
   /// The parts of blocks that lie in a span of memory, or of the message. Other blocks cost no time.
   void visit_memory(std::int64_t count, Span span, const Visit& visit) const;
   void visit_message(Span span, const Visit& visit) const;
-  /// Calls `visit` with each run of one predefined type, as a span of memory.
-  void visit_elements(std::int64_t count, std::int64_t origin, const std::function<void(Span, Predefined)>& visit) const;
 
  private:
   /// How data lies in memory, in a form that can be repeated and appended in constant time.
@@ -94,7 +92,7 @@ class Datatype final : public Counted {
   static TypeRef build_predefined(Predefined type);
   void append(const Run& run);
   void pad();
-  void walk(std::int64_t count, std::int64_t stride, Block origin, Span span, std::int64_t Block::*side,
+  void walk(std::int64_t count, std::int64_t stride, Block origin, Span span, std::int64_t Block::* side,
             const Visit& visit) const;
 
   std::vector<Run> runs_;

@@ -10,13 +10,22 @@ namespace {
 
 const ChoiceParameter<PackEngine> engine{
     {"datatype.engine", "interpreted",
-     "Who walks a derived datatype: an interpreter; code compiled at commit, which is as fast as a user's loop; or the "
+     "Who walks a derived datatype: an interpreter; code compiled at commit; or the "
      "NIC, for what it sends and places. Whatever the NIC cannot do, such as combining, is interpreted."},
     {{"interpreted", PackEngine::interpreted}, {"compiled", PackEngine::compiled}, {"nic", PackEngine::nic}}};
 const TimeParameter loop_block{
     {"cpu.loop_block", "0s", "A compiled loop moves on to the next block of memory. The block's bytes cost extra."}};
-const TimeParameter interpreted_block{{"datatype.interpreted_block", "0s", "The interpreter moves on to the next block."}};
-const TimeParameter interpreted_call{{"datatype.interpreted_call", "0s", "The interpreter starts on a buffer."}};
+// These three defaults are measured by benchmarks/pack.cpp.
+const NumberParameter interpreted_ratio{
+    {"datatype.interpreted_ratio", "4", "The interpreter's time for a block of one double, over a user's loop's."},
+    1,
+    1000};
+const NumberParameter interpreted_call{
+    {"datatype.interpreted_call", "55", "What starting the interpreter costs, in such blocks of a user's loop."},
+    0,
+    100000};
+const NumberParameter compiled_ratio{
+    {"datatype.compiled_ratio", "1.2", "As datatype.interpreted_ratio, for compiled code."}, 1, 1000};
 const TimeParameter compile_time{{"datatype.compile_time", "0s", "Compiling a datatype that is not contiguous."}};
 const TimeParameter compile_entry{
     {"datatype.compile_entry", "0s", "Added to that for each entry of the type's description, such as an index."}};
@@ -25,13 +34,17 @@ const TimeParameter compile_entry{
 
 PackingCosts::PackingCosts(const Settings& settings, const CpuCosts& cpu)
     : cpu_(cpu), engine_(engine(settings)), loop_block_(loop_block(settings)) {
-  if (engine_ == PackEngine::compiled) {
-    block_ = loop_block_;
+  const Time one_double = cpu.copy_rate.time_for(8);
+  const auto loop_blocks = [&](double count) {
+    return Time::nearest(count * static_cast<double>((loop_block_ + one_double).picoseconds()));
+  };
+  const bool compiled = engine_ == PackEngine::compiled;
+  block_ = loop_blocks((compiled ? compiled_ratio : interpreted_ratio)(settings)) - one_double;
+  if (compiled) {
     compile_ = compile_time(settings);
     compile_entry_ = compile_entry(settings);
   } else {
-    call_ = interpreted_call(settings);
-    block_ = interpreted_block(settings);
+    call_ = loop_blocks(interpreted_call(settings));
   }
 }
 

@@ -32,7 +32,9 @@ void Payload::read(std::int64_t offset, std::span<std::byte> into) const {
 
 void Payload::write(std::int64_t offset, std::span<const std::byte> from) { own_bytes().write(offset, from); }
 
-std::vector<Span> Payload::written() const { return has_data() ? data_->bytes.written({0, size_}) : std::vector<Span>(); }
+std::vector<Span> Payload::written() const {
+  return has_data() ? data_->bytes.written({0, size_}) : std::vector<Span>();
+}
 
 void Payload::copy_from(const Payload& from, Span span, std::int64_t to) {
   SparseBytes& bytes = own_bytes();
@@ -63,7 +65,8 @@ void Payload::combine(std::int64_t offset, const Payload& part, Operator operati
   // Every operator makes zero of two zeros, so only elements that either side has written can change.
   SparseBytes& bytes = own_bytes();
   std::vector<Span> spans = part.written();
-  for (const Span own : bytes.written({offset, offset + part.size_})) spans.push_back({own.begin - offset, own.end - offset});
+  for (const Span own : bytes.written({offset, offset + part.size_}))
+    spans.push_back({own.begin - offset, own.end - offset});
   const std::int64_t element = size_of(type);
   for (Span& span : spans) span = {span.begin / element * element, (span.end + element - 1) / element * element};
   merge_spans(spans);

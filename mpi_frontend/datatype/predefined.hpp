@@ -12,15 +12,58 @@ namespace breakeven {
 
 /// MPI's predefined types. C's own integer types are other names for those of their width on LP64.
 enum class Predefined : std::uint8_t {
-  byte, int8, int16, int32, int64, uint8, uint16, uint32, uint64, float32, float64, long_double,
-  float_complex, double_complex, long_double_complex, boolean, character, wide_character, aint, offset, count, packed,
-  integer, logical, float_int, double_int, long_int, two_int, short_int, long_double_int, two_real, two_double,
+  byte,
+  int8,
+  int16,
+  int32,
+  int64,
+  uint8,
+  uint16,
+  uint32,
+  uint64,
+  float32,
+  float64,
+  long_double,
+  float_complex,
+  double_complex,
+  long_double_complex,
+  boolean,
+  character,
+  wide_character,
+  aint,
+  offset,
+  count,
+  packed,
+  integer,
+  logical,
+  float_int,
+  double_int,
+  long_int,
+  two_int,
+  short_int,
+  long_double_int,
+  two_real,
+  two_double,
 };
 constexpr int predefined_types = static_cast<int>(Predefined::two_double) + 1;
 
 /// MPI's predefined operators. Compare-and-swap has none in MPI, and is one of its own here.
 enum class Operator : std::uint8_t {
-  sum, prod, max, min, land, lor, lxor, band, bor, bxor, maxloc, minloc, replace, no_op, cas,
+  sum,
+  prod,
+  max,
+  min,
+  land,
+  lor,
+  lxor,
+  band,
+  bor,
+  bxor,
+  maxloc,
+  minloc,
+  replace,
+  no_op,
+  cas,
 };
 constexpr int operators = static_cast<int>(Operator::cas) + 1;
 

@@ -36,7 +36,7 @@ void Datatype::visit_message(Span span, const Visit& visit) const {
   if (size_ > 0 && span.size() > 0) walk((span.end + size_ - 1) / size_, extent(), {}, span, &Block::in_message, visit);
 }
 
-void Datatype::walk(std::int64_t count, std::int64_t stride, Block origin, Span span, std::int64_t Block::*side,
+void Datatype::walk(std::int64_t count, std::int64_t stride, Block origin, Span span, std::int64_t Block::* side,
                     const Visit& visit) const {
   if (layout_.blocks == 1 && (count == 1 || stride == size_)) {
     const Block whole{origin.in_memory + layout_.first, origin.in_message, count * size_};
@@ -54,22 +54,6 @@ void Datatype::walk(std::int64_t count, std::int64_t stride, Block origin, Span 
     for (const Run& run : runs_) {
       run.type->walk(run.count, run.stride, {at.in_memory + run.displacement, at.in_message, 0}, span, side, visit);
       at.in_message += run.count * run.type->size_;
-    }
-  }
-}
-
-void Datatype::visit_elements(std::int64_t count, std::int64_t origin,
-                              const std::function<void(Span, Predefined)>& visit) const {
-  if (element_) {
-    return visit_message({0, count * size_}, [&](const Block& block) {
-      visit({origin + block.in_memory, origin + block.in_memory + block.size}, *element_);
-    });
-  }
-  for (std::int64_t copy = 0; copy < count; ++copy) {
-    for (const Run& run : runs_) {
-      for (std::int64_t i = 0; i < run.count; ++i) {
-        run.type->visit_elements(1, origin + copy * extent() + run.displacement + i * run.stride, visit);
-      }
     }
   }
 }

@@ -15,8 +15,10 @@ inline constexpr Integer count{{"count", Syntax::natural, "How many items of typ
 inline constexpr Key<Name> type{{"type", Syntax::type, "A datatype.", byte_type}};
 inline constexpr Key<Name> result{{"result", Syntax::name, "The buffer that receives."}};
 inline constexpr Integer result_offset{{"result_offset", Syntax::size, "Where in result the data starts, in bytes."}};
-inline constexpr Integer result_count{{"result_count", Syntax::natural, "The count of result, if it is not count.", 1, count_width}};
-inline constexpr Key<Name> result_type{{"result_type", Syntax::type, "The datatype of result, if it is not type.", byte_type}};
+inline constexpr Integer result_count{
+    {"result_count", Syntax::natural, "The count of result, if it is not count.", 1, count_width}};
+inline constexpr Key<Name> result_type{
+    {"result_type", Syntax::type, "The datatype of result, if it is not type.", byte_type}};
 inline constexpr Key<Operator> reduce{{"reduce", Syntax::reduction, "An operator."}};
 inline constexpr Integer bytes{{"bytes", Syntax::size, "A size."}};
 
@@ -24,16 +26,22 @@ inline constexpr Key<Name> comm{{"comm", Syntax::comm, "A communicator.", number
 inline constexpr Key<Name> new_name{{"new", Syntax::name, "The name of what is made."}};
 inline constexpr Key<Name> request{{"request", Syntax::name, "A request."}};
 inline constexpr Key<List> requests{{"requests", Syntax::name, "Requests. null stands for MPI_REQUEST_NULL."}};
-inline constexpr Key<bool> flag{{"flag", Syntax::flag, "What a test returned in the real program. If true, the call waits; if false, it only makes progress."}};
+inline constexpr Key<bool> flag{
+    {"flag", Syntax::flag,
+     "What a test returned in the real program. If true, the call waits; if false, it only makes progress."}};
 inline constexpr Key<int> to{{"to", Syntax::peer, "The receiver."}};
 inline constexpr Key<int> from{{"from", Syntax::source, "The sender."}};
 inline constexpr Key<int> tag{{"tag", Syntax::tag, "The message's tag.", 0, Width::always_int}};
 inline constexpr Key<int> root{{"root", Syntax::rank, "The root."}};
-inline constexpr Key<List> group{{"group", Syntax::rank, "A group, as its members' ranks in the communicator."}};
+inline constexpr Key<List> group{
+    {"group", Syntax::group, "A group: its name, or a list of ranks in the communicator."}};
 
 inline constexpr Key<List> sendcounts{{"sendcounts", Syntax::natural, "The count for each peer.", 0, count_width}};
 inline constexpr Key<List> recvcounts{{"recvcounts", Syntax::natural, "The count from each peer.", 0, count_width}};
-inline constexpr Key<List> sdispls{{"sdispls", Syntax::integer, "Where each peer's block is in buf: in bytes for the w forms, else in extents. By default they follow each other.", 0, count_width}};
+inline constexpr Key<List> sdispls{
+    {"sdispls", Syntax::integer,
+     "Where each peer's block is in buf: in bytes for the w forms, else in extents. By default they follow each other.",
+     0, count_width}};
 inline constexpr Key<List> rdispls{{"rdispls", Syntax::integer, "As sdispls, for result.", 0, count_width}};
 inline constexpr Key<List> sendtypes{{"sendtypes", Syntax::type, "The datatype for each peer. By default, type."}};
 inline constexpr Key<List> recvtypes{{"recvtypes", Syntax::type, "The datatype from each peer. By default, type."}};
@@ -42,20 +50,25 @@ inline constexpr Key<List> wide_sdispls{{sdispls.name, sdispls.syntax, sdispls.h
 inline constexpr Key<List> wide_rdispls{{rdispls.name, rdispls.syntax, rdispls.help}};
 
 inline constexpr Key<Name> win{{"win", Syntax::name, "A window."}};
-inline constexpr Key<List> wins{{"wins", Syntax::name, "Further windows of the same group, completed by the same call."}};
+inline constexpr Key<List> wins{
+    {"wins", Syntax::name, "Further windows of the same group, completed by the same call."}};
 inline constexpr Key<int> target{{"target", Syntax::peer, "The target."}};
 inline constexpr Integer disp{{"disp", Syntax::integer, "Where in the target's window, in its disp_unit."}};
 inline constexpr Integer disp_unit{{"disp_unit", Syntax::natural, "The bytes in a unit of disp.", 1, count_width}};
-inline constexpr Integer target_count{{"target_count", Syntax::natural, "The count at the target, if it is not count.", 1, count_width}};
-inline constexpr Key<Name> target_type{{"target_type", Syntax::type, "The datatype at the target, if it is not type.", byte_type}};
+inline constexpr Integer target_count{
+    {"target_count", Syntax::natural, "The count at the target, if it is not count.", 1, count_width}};
+inline constexpr Key<Name> target_type{
+    {"target_type", Syntax::type, "The datatype at the target, if it is not type.", byte_type}};
 inline constexpr Key<Name> compare{{"compare", Syntax::name, "The buffer that holds the value to compare with."}};
 inline constexpr Key<List> info{{"info", Syntax::info, "Hints."}};
 inline constexpr Key<bool> exclusive{{"lock", Syntax::choice, "The kind of lock.", 0, Width::wide, "shared,exclusive"}};
-inline constexpr Key<unsigned> assertions{{"assert", Syntax::choices, "Assertions.", 0, Width::wide, "nocheck,nostore,noput,noprecede,nosucceed"}};
+inline constexpr Key<unsigned> assertions{
+    {"assert", Syntax::choices, "Assertions.", 0, Width::wide, "nocheck,nostore,noput,noprecede,nosucceed"}};
 
 inline constexpr Key<Time> time{{"time", Syntax::time, "A duration."}};
 inline constexpr Key<Name> name{{"name", Syntax::name, "The mark's name."}};
-inline constexpr Key<List> values{{"values", Syntax::numbers, "The elements. A complex number or a pair is a list of two."}};
+inline constexpr Key<List> values{
+    {"values", Syntax::numbers, "The elements. A complex number or a pair is a list of two."}};
 
 }  // namespace breakeven::key
 

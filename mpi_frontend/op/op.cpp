@@ -60,7 +60,8 @@ void Op::reset(const Site& place) {
 
 std::size_t Op::existing_slot(const KeyInfo& key) const {
   const std::size_t slot = site.spec->slot_of(key);
-  if (slot == site.spec->keys().size()) throw std::logic_error(fmt::format("{} has no {}", site.spec->name(), key.name));
+  if (slot == site.spec->keys().size())
+    throw std::logic_error(fmt::format("{} has no {}", site.spec->name(), key.name));
   return slot;
 }
 
@@ -71,7 +72,8 @@ void check_widths(const Op& op) {
     if (key.width == Width::wide || (key.width == Width::int_in_classic && op.site.large)) continue;
     for (const std::int64_t value : op.values_in(slot)) {
       if (value >= INT_MIN && value <= INT_MAX) continue;
-      const std::string remedy = key.width == Width::always_int ? "" : fmt::format("; {}_c takes it", op.site.op_name());
+      const std::string remedy =
+          key.width == Width::always_int ? "" : fmt::format("; {}_c takes it", op.site.op_name());
       throw BrokenRule("{} is {}, which does not fit in a C int{}", key.name, value, remedy);
     }
   }
@@ -84,7 +86,8 @@ void append_number(std::vector<std::int64_t>& list, long double number) {
 }
 
 long double number_at(List list, std::size_t index) {
-  return static_cast<long double>(std::bit_cast<double>(list[2 * index])) + static_cast<long double>(list[2 * index + 1]);
+  return static_cast<long double>(std::bit_cast<double>(list[2 * index])) +
+         static_cast<long double>(list[2 * index + 1]);
 }
 
 }  // namespace breakeven

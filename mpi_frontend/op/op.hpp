@@ -24,20 +24,21 @@ constexpr int undefined = -3;  ///< MPI_UNDEFINED
 
 /// How a key's value, or each item of its list, is written in a trace.
 enum class Syntax : std::uint8_t {
-  natural,   ///< 0 or more
+  natural,  ///< 0 or more
   integer,
   size,      ///< bytes, perhaps with a unit
   distance,  ///< the same, or negative
   time,
   flag,
   rank,
+  group,   ///< a list of ranks; or a group's name, kept as its negative
   peer,    ///< a rank or "null"
   source,  ///< a rank, "null" or "any"
   tag,     ///< 0 or more, or "any"
   color,   ///< 0 or more, or "undefined"
   name,
   comm,
-  type,      ///< a predefined type, or one that was made before
+  type,  ///< a predefined type, or one that was made before
   new_type,
   reduction,
   choice,
@@ -165,7 +166,9 @@ class Op {
   bool has_slot(std::size_t slot) const { return ((given_ >> slot) & 1U) != 0; }
   std::uint32_t given_slots() const { return given_; }
   /// A single value is a list of one.
-  List values_in(std::size_t slot) const { return site.spec->keys()[slot]->is_list ? list_in(slot) : List(&slots_[slot], 1); }
+  List values_in(std::size_t slot) const {
+    return site.spec->keys()[slot]->is_list ? list_in(slot) : List(&slots_[slot], 1);
+  }
   void set_slot(std::size_t slot, std::int64_t value) {
     slots_[slot] = value;
     given_ |= 1U << slot;

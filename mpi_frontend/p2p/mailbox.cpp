@@ -33,7 +33,8 @@ Ref<Receive> Mailbox::deliver(const Ref<Letter>& letter) {
     if (found != posted_.end() && (best == posted_.end() || found->first.second < best->first.second)) best = found;
   });
   if (best != posted_.end()) return std::move(posted_.extract(best).mapped());
-  for_each_pattern(letter->envelope, [&](const Envelope& pattern) { unexpected_.emplace(Position(pattern, arrivals_), letter); });
+  for_each_pattern(letter->envelope,
+                   [&](const Envelope& pattern) { unexpected_.emplace(Position(pattern, arrivals_), letter); });
   ++arrivals_;
   ++unexpected_count_;
   return nullptr;
@@ -50,6 +51,13 @@ Ref<Letter> Mailbox::post(const Ref<Receive>& receive) {
   for_each_pattern(letter->envelope, [&](const Envelope& pattern) { unexpected_.erase(Position(pattern, arrival)); });
   --unexpected_count_;
   return letter;
+}
+
+const Letter* Mailbox::stray() const {
+  for (const auto& [position, letter] : unexpected_) {
+    if (!position.first.takes_wildcards()) return letter.get();
+  }
+  return nullptr;
 }
 
 const Letter* Mailbox::peek(const Envelope& pattern) const {

@@ -34,6 +34,8 @@ class Mailbox {
   Ref<Letter> post(const Ref<Receive>& receive);
   const Letter* peek(const Envelope& pattern) const;
 
+  /// An unexpected message of a collective call, if there is one.
+  const Letter* stray() const;
   std::int64_t posted() const { return static_cast<std::int64_t>(posted_.size()); }
   std::int64_t unexpected() const { return unexpected_count_; }
 

@@ -7,7 +7,10 @@ namespace breakeven {
 namespace {
 
 const IntegerParameter eager_limit{
-    {"mpi.eager_limit", "64KiB", "The longest message that is sent without waiting for its receive."}, 0, INT64_MAX, Unit::bytes};
+    {"mpi.eager_limit", "64KiB", "The longest message that is sent without waiting for its receive."},
+    0,
+    INT64_MAX,
+    Unit::bytes};
 const IntegerParameter envelope_size{
     {"mpi.envelope", "0B", "What the library adds to each two-sided message."}, 0, 4096, Unit::bytes};
 const TimeParameter send_time{{"mpi.send_overhead", "0s", "The library's own work to send a two-sided message."}};
@@ -114,11 +117,13 @@ void Letter::check_against(const Receive& receive) const {
   if (buffer.type() == nullptr) return;
   const bool fits = receive.exact ? size() == buffer.bytes() : size() <= buffer.bytes();
   if (fits && (type == nullptr || signatures_match(*type, *buffer.type(), size()))) return;
-  const std::string sent = type == nullptr || size() == 0 ? fmt::format("{} B", size()) : Buffer({}, size() / type->size(), type).describe();
-  sender_.world.blame(destination, receive.site,
-                      BrokenRule("{}: rank {} sends {}, but this rank receives {}",
-                                 size() > buffer.bytes() ? "the message is truncated" : "the type signatures do not match",
-                                 source, sent, buffer.describe()));
+  const std::string sent =
+      type == nullptr || size() == 0 ? fmt::format("{} B", size()) : Buffer({}, size() / type->size(), type).describe();
+  sender_.world.blame(
+      destination, receive.site,
+      BrokenRule("{}: rank {} sends {}, but this rank receives {}",
+                 size() > buffer.bytes() ? "the message is truncated" : "the type signatures do not match", source,
+                 sent, buffer.describe()));
 }
 
 Task<> Letter::match(Ref<Receive> receive) {
@@ -128,6 +133,8 @@ Task<> Letter::match(Ref<Receive> receive) {
   Ref<Message> reply = this;
   if (stage_ == Stage::announced) {
     stage_ = Stage::fetching;
+    if (receive_->consume || (!receive_->buffer.is_contiguous() && !is_scattered_by_nic()))
+      staged_ = ExtraMemory(receiver, size());
     turn_round(0);
     co_await receiver.send(reply, receiver.nic().get_overhead + receiver.world.config<Protocol>().rendezvous);
     co_return;
@@ -139,6 +146,12 @@ Task<> Letter::match(Ref<Receive> receive) {
   co_await receiver.send(reply);
 }
 
+bool Letter::is_scattered_by_nic() const {
+  const World& world = sender_.world;
+  return !receive_->buffer.is_contiguous() && !receive_->consume && world.packing.by_nic() &&
+         !world.on_one_node(source, destination);
+}
+
 /// Puts the data where the receive wants it. Contiguous data takes `copy_time`.
 Task<> Letter::hand_over(Time copy_time) {
   Receive& receive = *receive_;
@@ -146,17 +159,18 @@ Task<> Letter::hand_over(Time copy_time) {
   World& world = receiver.world;
   receive.outcome = {.source = envelope.source, .tag = static_cast<int>(envelope.tag), .bytes = size()};
   const Buffer& buffer = receive.buffer;
-  Buffer filled = buffer;
-  if (!buffer.is_contiguous()) filled = buffer.part(0, (size() + buffer.type()->size() - 1) / buffer.type()->size());
-  const bool scatters = !filled.is_contiguous() && world.packing.by_nic() && !world.on_one_node(source, destination);
-  if (filled.is_contiguous() || scatters) {
-    co_await receiver.cpu.work(copy_time);
-  } else {
-    const ExtraMemory staging(receiver, size());
-    co_await receiver.cpu.work(world.packing.pack(filled));
+  if (receive.consume) {
+    co_await receiver.cpu.work(receive.consume(payload_));
+    staged_ = ExtraMemory();
+    co_return receive.complete();
   }
+  const Buffer filled =
+      buffer.is_contiguous() ? buffer : buffer.part(0, (size() + buffer.type()->size() - 1) / buffer.type()->size());
+  const bool scatters = is_scattered_by_nic();
+  co_await receiver.cpu.work(buffer.is_contiguous() || scatters ? copy_time : world.packing.pack(filled));
   receiver.write(buffer, payload_);
-  if (buffer.type() == nullptr || !buffer.address()) receive.payload = std::move(payload_);
+  staged_ = ExtraMemory();
+  if (buffer.type() == nullptr) receive.payload = std::move(payload_);
   if (scatters) {
     receive.complete_at(world.machine.nics.scatter(receiver.id, filled.blocks()), Cause::serialization);
   } else {

@@ -20,6 +20,8 @@ class Receive final : public Request {
   Buffer buffer;
   bool exact = false;  ///< A shorter message is an error too, as in collectives.
   Payload payload;
+  /// If set, it takes the data in place of the buffer, and returns the time that this takes the core.
+  std::function<Time(const Payload&)> consume;
 };
 
 /// A two-sided message. A short one carries its data. A long one announces itself, and when it is matched the
@@ -36,6 +38,7 @@ class Letter final : public Message {
   std::int64_t size() const { return payload_.size(); }
 
   Envelope envelope;
+  Site site;     ///< The sender's call, for a collective.
   TypeRef type;  ///< Null inside a collective's schedule.
   bool synchronous = false;
   Time packing_time;
@@ -49,6 +52,7 @@ class Letter final : public Message {
   void on_arrival() override;
   Task<> run() override;
   void check_against(const Receive& receive) const;
+  bool is_scattered_by_nic() const;
   Task<> hand_over(Time copy_time);
 
   Rank& sender_;
@@ -56,6 +60,7 @@ class Letter final : public Message {
   Payload payload_;
   Ref<Request> send_;
   Ref<Receive> receive_;
+  ExtraMemory staged_;
 };
 
 /// A letter with the buffer's data as it is now, and the cost of packing it.

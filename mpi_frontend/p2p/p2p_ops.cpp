@@ -46,7 +46,8 @@ Task<Ref<Request>> start_send(Rank& self, const Transfer& transfer) {
 }
 
 Ref<Receive> receive_for(Rank& self, const Site& site, const Comm& comm, int from, int tag) {
-  return make_ref<Receive>(self, site, Envelope{2 * comm->context(), from, tag}, from == any ? any : comm->world_rank(from));
+  return make_ref<Receive>(self, site, Envelope{2 * comm->context(), from, tag},
+                           from == any ? any : comm->world_rank(from));
 }
 
 Task<Ref<Request>> start_receive(Rank& self, const Transfer& transfer) {
@@ -106,7 +107,8 @@ Task<> probe(Rank& self, const Op& op) {
   const Letter* letter = peek();
   self.outcome.flag = letter != nullptr;
   if (letter != nullptr) {
-    self.outcome = {.source = letter->envelope.source, .tag = static_cast<int>(letter->envelope.tag), .bytes = letter->size()};
+    self.outcome = {
+        .source = letter->envelope.source, .tag = static_cast<int>(letter->envelope.tag), .bytes = letter->size()};
   }
 }
 
@@ -118,7 +120,8 @@ template <Reader read, Starter start>
 struct Forms {
   Forms(const std::string& name, const std::string& help, const KeyInfo& peer)
       : waits(name, call, help, {&peer}, message, blocking<read, start>),
-        starts("i" + name, call, "Starts " + name + ".", {&peer}, message + OpSpec::Keys{&key::request}, nonblocking<read, start>),
+        starts("i" + name, call, "Starts " + name + ".", {&peer}, message + OpSpec::Keys{&key::request},
+               nonblocking<read, start>),
         prepares(name + "_init", call, "Makes a persistent request for " + name + ".", {&peer, &key::request}, message,
                  persistent<read, start>) {}
 
@@ -129,13 +132,24 @@ const Forms<outgoing<false>, start_send> send_ops{"send", "Sends a message.", ke
 const Forms<outgoing<true>, start_send> ssend_ops{"ssend", "Sends, and waits until the message is matched.", key::to};
 const Forms<incoming, start_receive> recv_ops{"recv", "Receives a message.", key::from};
 
-const OpSpec sendrecv_op{"sendrecv", call, "Sends buf and receives result.", {&key::to, &key::from},
-                         message + OpSpec::Keys{&receive_tag, &key::result, &key::result_offset, &key::result_count, &key::result_type},
-                         sendrecv<false>};
-const OpSpec sendrecv_replace_op{"sendrecv_replace", call, "Sends buf and receives into it.", {&key::to, &key::from},
-                                 message + OpSpec::Keys{&receive_tag}, sendrecv<true>};
-const OpSpec probe_op{"probe", call, "Waits for a message without receiving it.", {&key::from}, {&key::tag, &key::comm}, probe<true>};
-const OpSpec iprobe_op{"iprobe", call, "Makes progress, and looks for a message.", {&key::from}, {&key::tag, &key::comm, &key::flag}, probe<false>};
+const OpSpec sendrecv_op{
+    "sendrecv",
+    call,
+    "Sends buf and receives result.",
+    {&key::to, &key::from},
+    message + OpSpec::Keys{&receive_tag, &key::result, &key::result_offset, &key::result_count, &key::result_type},
+    sendrecv<false>};
+const OpSpec sendrecv_replace_op{"sendrecv_replace",
+                                 call,
+                                 "Sends buf and receives into it.",
+                                 {&key::to, &key::from},
+                                 message + OpSpec::Keys{&receive_tag},
+                                 sendrecv<true>};
+const OpSpec probe_op{
+    "probe", call, "Waits for a message without receiving it.", {&key::from}, {&key::tag, &key::comm}, probe<true>};
+const OpSpec iprobe_op{
+    "iprobe",    call, "Makes progress, and looks for a message.", {&key::from}, {&key::tag, &key::comm, &key::flag},
+    probe<false>};
 
 }  // namespace
 }  // namespace breakeven

@@ -7,14 +7,17 @@
 namespace breakeven {
 namespace {
 
-constexpr Key<int> chosen{{"index", Syntax::integer, "Which request the real program got. The call then takes that one.", 0, Width::always_int}};
-constexpr Key<List> chosen_several{{"indices", Syntax::natural, "Which requests the real program got. The call then takes those."}};
+constexpr Key<int> chosen{{"index", Syntax::integer,
+                           "Which request the real program got. The call then takes that one.", 0, Width::always_int}};
+constexpr Key<List> chosen_several{
+    {"indices", Syntax::natural, "Which requests the real program got. The call then takes those."}};
 
 enum class Quorum { all, one, some };
 
 RequestHandle& handle_of(Rank& self, std::int64_t name) {
   RequestHandle* handle = self.requests.find(static_cast<Name>(name));
-  if (handle == nullptr) throw BrokenRule("the request {} was never issued on this rank", self.world.show(static_cast<Name>(name)));
+  if (handle == nullptr)
+    throw BrokenRule("the request {} was never issued on this rank", self.world.show(static_cast<Name>(name)));
   return *handle;
 }
 
@@ -32,9 +35,11 @@ std::vector<Named> active_requests(Rank& self, const Op& op, bool heeds_indices)
   const List picks = op.has(chosen) ? List(&index, 1) : op[chosen_several];
   std::vector<Named> active;
   const auto consider = [&](std::int64_t at) {
-    if (at < 0 || at >= std::ssize(names)) throw BadArgument("index {} is out of range: there are {} requests", at, names.size());
+    if (at < 0 || at >= std::ssize(names))
+      throw BadArgument("index {} is out of range: there are {} requests", at, names.size());
     if (names[at] == number_of(Name::null)) return;
-    if (const Ref<Request>& request = handle_of(self, names[at]).active) active.push_back({names[at], static_cast<int>(at), request});
+    if (const Ref<Request>& request = handle_of(self, names[at]).active)
+      active.push_back({names[at], static_cast<int>(at), request});
   };
   if (heeds_indices && (op.has(chosen) || op.has(chosen_several))) {
     std::ranges::for_each(picks, consider);
@@ -66,7 +71,8 @@ Task<> complete(Rank& self, const Op& op) {
       co_await wait_for_one(self, active);
     }
   }
-  self.outcome.flag = quorum == Quorum::all ? std::ranges::all_of(active, is_done) : std::ranges::any_of(active, is_done);
+  self.outcome.flag =
+      quorum == Quorum::all ? std::ranges::all_of(active, is_done) : std::ranges::any_of(active, is_done);
   if (!self.outcome.flag) co_return;
   for (const Named& named : active) {
     if (!is_done(named)) continue;
@@ -106,15 +112,34 @@ constexpr auto call = OpSpec::Role::call;
 
 const OpSpec wait_op{"wait", call, "Waits for a request.", {&key::request}, {}, complete<Quorum::all, true>};
 const OpSpec waitall_op{"waitall", call, "Waits for all requests.", {&key::requests}, {}, complete<Quorum::all, true>};
-const OpSpec waitany_op{"waitany", call, "Waits for one of the requests.", {&key::requests}, {&chosen}, complete<Quorum::one, true>};
-const OpSpec waitsome_op{"waitsome", call, "Waits for one of the requests, and takes all that are complete.", {&key::requests}, {&chosen_several}, complete<Quorum::some, true>};
-const OpSpec test_op{"test", call, "Makes progress, and takes the request if it is complete.", {&key::request}, {&key::flag}, complete<Quorum::all, false>};
-const OpSpec testall_op{"testall", call, "As test, if all are complete.", {&key::requests}, {&key::flag}, complete<Quorum::all, false>};
-const OpSpec testany_op{"testany", call, "As test, for one of the requests.", {&key::requests}, {&key::flag, &chosen}, complete<Quorum::one, false>};
-const OpSpec testsome_op{"testsome", call, "As test, for each of the requests.", {&key::requests}, {&chosen_several}, complete<Quorum::some, false>};
+const OpSpec waitany_op{"waitany",        call,      "Waits for one of the requests.",
+                        {&key::requests}, {&chosen}, complete<Quorum::one, true>};
+const OpSpec waitsome_op{"waitsome",
+                         call,
+                         "Waits for one of the requests, and takes all that are complete.",
+                         {&key::requests},
+                         {&chosen_several},
+                         complete<Quorum::some, true>};
+const OpSpec test_op{"test",          call,         "Makes progress, and takes the request if it is complete.",
+                     {&key::request}, {&key::flag}, complete<Quorum::all, false>};
+const OpSpec testall_op{"testall",        call,         "As test, if all are complete.",
+                        {&key::requests}, {&key::flag}, complete<Quorum::all, false>};
+const OpSpec testany_op{"testany",
+                        call,
+                        "As test, for one of the requests.",
+                        {&key::requests},
+                        {&key::flag, &chosen},
+                        complete<Quorum::one, false>};
+const OpSpec testsome_op{"testsome",
+                         call,
+                         "As test, for each of the requests.",
+                         {&key::requests},
+                         {&chosen_several},
+                         complete<Quorum::some, false>};
 const OpSpec start_op{"start", call, "Starts a persistent request.", {&key::request}, {}, start};
 const OpSpec startall_op{"startall", call, "Starts persistent requests.", {&key::requests}, {}, startall};
-const OpSpec request_free_op{"request_free", call, "Frees a request. An active send or receive still completes.", {&key::request}, {}, request_free};
+const OpSpec request_free_op{"request_free",  call, "Frees a request. An active send or receive still completes.",
+                             {&key::request}, {},   request_free};
 
 }  // namespace
 }  // namespace breakeven

@@ -14,22 +14,32 @@ enum class Shape { neighbors, random, hot_spot };
 enum class Sync { flush_barrier, allflushall, allflushall_each, fence };
 
 const IntegerParameter rank_count{{"workload.ranks", "512", "Ranks.", pattern}, 1, most_ranks};
-const IntegerParameter target_count{{"workload.targets", "16", "How many other ranks each rank updates.", pattern}, 0, most_ranks};
-const IntegerParameter update_bytes{{"workload.bytes", "64B", "The size of an update.", pattern}, 0, INT32_MAX, Unit::bytes};
+const IntegerParameter target_count{
+    {"workload.targets", "16", "How many other ranks each rank updates.", pattern}, 0, most_ranks};
+const IntegerParameter update_bytes{
+    {"workload.bytes", "64B", "The size of an update.", pattern}, 0, INT32_MAX, Unit::bytes};
 const IntegerParameter window_count{
-    {"workload.windows", "1", "Live windows. A rank's updates go to each in turn, and a sync covers all.", pattern}, 1, 1024};
+    {"workload.windows", "1", "Live windows. A rank's updates go to each in turn, and a sync covers all.", pattern},
+    1,
+    1024};
 const ChoiceParameter<bool> accumulates{
-    {"workload.operation", "put", "What an update is. An accumulate sums doubles.", pattern}, {{"put", false}, {"accumulate", true}}};
+    {"workload.operation", "put", "What an update is. An accumulate sums doubles.", pattern},
+    {{"put", false}, {"accumulate", true}}};
 const ChoiceParameter<Shape> shape{
     {"workload.shape", "random",
      "Whom a rank updates: the nearest ranks on either side; ranks drawn at random; or the same few ranks as everybody "
-     "else, from rank 0 up.", pattern},
+     "else, from rank 0 up.",
+     pattern},
     {{"neighbors", Shape::neighbors}, {"random", Shape::random}, {"hot_spot", Shape::hot_spot}}};
 const ChoiceParameter<Sync> sync{
     {"workload.sync", "flush_barrier",
      "How the ranks synchronize: win_flush_all on each window and a barrier; one win_allflushall over all windows, or "
-     "one for each; or win_fence on each window.", pattern},
-    {{"flush_barrier", Sync::flush_barrier}, {"allflushall", Sync::allflushall}, {"allflushall_each", Sync::allflushall_each}, {"fence", Sync::fence}}};
+     "one for each; or win_fence on each window.",
+     pattern},
+    {{"flush_barrier", Sync::flush_barrier},
+     {"allflushall", Sync::allflushall},
+     {"allflushall_each", Sync::allflushall_each},
+     {"fence", Sync::fence}}};
 const IntegerParameter round_count{{"workload.rounds", "1", "Rounds of updates and a sync.", pattern}, 1, 1'000'000};
 const IntegerParameter seed{{"workload.seed", "1", "The seed of the random shape.", pattern}, 0, INT64_MAX};
 
@@ -68,16 +78,21 @@ class GaSync final : public Pattern {
         sync_(sync(settings)),
         rounds_(round_count(settings)),
         seed_(seed(settings)) {
-    if (targets_ >= ranks()) throw Impossible(fmt::format("{} targets a rank need more than {} ranks", targets_, ranks()));
-    if (accumulates_ && bytes_ % 8 != 0) throw Impossible(fmt::format("an accumulate of doubles cannot have {} bytes", bytes_));
-    for (int i = 0; i < window_count(settings); ++i) windows_.push_back(number_of(names.intern(fmt::format("window {}", i))));
+    if (targets_ >= ranks())
+      throw Impossible(fmt::format("{} targets a rank need more than {} ranks", targets_, ranks()));
+    if (accumulates_ && bytes_ % 8 != 0)
+      throw Impossible(fmt::format("an accumulate of doubles cannot have {} bytes", bytes_));
+    for (int i = 0; i < window_count(settings); ++i)
+      windows_.push_back(number_of(names.intern(fmt::format("window {}", i))));
   }
 
  private:
   /// A larger number of targets keeps the earlier ones, so that a sweep compares like with like.
   int target_of(int rank, std::int64_t round, int index) const {
-    if (shape_ == Shape::neighbors) return (rank + (index % 2 == 0 ? index / 2 + 1 : ranks() - index / 2 - 1)) % ranks();
-    const int other = shape_ == Shape::hot_spot ? (index + rank) % targets_ : Shuffle(Random(seed_, round * ranks() + rank), ranks() - 1)[index];
+    if (shape_ == Shape::neighbors)
+      return (rank + (index % 2 == 0 ? index / 2 + 1 : ranks() - index / 2 - 1)) % ranks();
+    const int other = shape_ == Shape::hot_spot ? (index + rank) % targets_
+                                                : Shuffle(Random(seed_, round * ranks() + rank), ranks() - 1)[index];
     return other < rank ? other : other + 1;
   }
 
@@ -87,7 +102,9 @@ class GaSync final : public Pattern {
     const bool fences = sync_ == Sync::fence;
     for (std::size_t w = 0; w < windows_.size(); ++w) {
       co_yield call("win_allocate").set(key::win, window(w)).set(key::bytes, ranks() * bytes_);
-      co_yield call(fences ? "win_fence" : "win_lock_all").set(key::win, window(w)).set(key::assertions, fences ? noprecede : nocheck);
+      co_yield call(fences ? "win_fence" : "win_lock_all")
+          .set(key::win, window(w))
+          .set(key::assertions, fences ? noprecede : nocheck);
     }
     co_yield call("mark").set(key::name, start_);
     for (std::int64_t round = 0; round < rounds_; ++round) {
@@ -104,7 +121,10 @@ class GaSync final : public Pattern {
         continue;
       }
       for (std::size_t w = 0; w < windows_.size(); ++w) {
-        co_yield call(fences ? "win_fence" : sync_ == Sync::flush_barrier ? "win_flush_all" : "win_allflushall").set(key::win, window(w));
+        co_yield call(fences                         ? "win_fence"
+                      : sync_ == Sync::flush_barrier ? "win_flush_all"
+                                                     : "win_allflushall")
+            .set(key::win, window(w));
       }
       if (sync_ == Sync::flush_barrier) co_yield call("barrier");
     }
@@ -121,8 +141,9 @@ class GaSync final : public Pattern {
   std::vector<std::int64_t> windows_;
 };
 
-const PatternSpec spec{pattern, "A Global Arrays sync: every rank updates some others, and then all complete their updates and meet.",
-                       make_pattern<GaSync>};
+const PatternSpec spec{
+    pattern, "A Global Arrays sync: every rank updates some others, and then all complete their updates and meet.",
+    make_pattern<GaSync>};
 
 }  // namespace
 }  // namespace breakeven

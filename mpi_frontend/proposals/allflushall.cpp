@@ -27,9 +27,13 @@ Task<> allflushall(Rank& self, const Op& op) {
   co_await self.world.setting<algorithm>()(call.team, windows);
 }
 
-const OpSpec op{"win_allflushall", OpSpec::Role::proposal,
-                "Collective, in a passive-target epoch. When it returns on any rank, all ranks' earlier operations have landed.",
-                {&key::win}, {&key::wins, &key::assertions}, allflushall};
+const OpSpec op{
+    "win_allflushall",
+    OpSpec::Role::proposal,
+    "Collective, in a passive-target epoch. When it returns on any rank, all ranks' earlier operations have landed.",
+    {&key::win},
+    {&key::wins, &key::assertions},
+    allflushall};
 
 }  // namespace
 }  // namespace breakeven

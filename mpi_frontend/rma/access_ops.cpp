@@ -20,8 +20,8 @@ Buffer target_buffer(const Win& win, const Op& op) {
   const Span reach = type->footprint(count);
   const Span touched{start + reach.begin, start + reach.end};
   if (start < 0 || (reach.size() > 0 && (touched.begin < 0 || touched.end > there.bytes))) {
-    throw BrokenRule("the access is out of range: it covers bytes {} to {} of rank {}'s window, which has {}", touched.begin,
-                     touched.end, target, there.bytes);
+    throw BrokenRule("the access is out of range: it covers bytes {} to {} of rank {}'s window, which has {}",
+                     touched.begin, touched.end, target, there.bytes);
   }
   return {there.base + start, count, type};
 }
@@ -38,9 +38,11 @@ void check_accumulate(Kind kind, const Access& access) {
   if (kind >= Kind::fetch_and_op && !type.is_predefined()) {
     throw BrokenRule("this call takes one element of a predefined type");
   }
-  if (access.operation == Operator::no_op && !access.fetches) throw BrokenRule("the operator no_op is only for calls that fetch");
+  if (access.operation == Operator::no_op && !access.fetches)
+    throw BrokenRule("the operator no_op is only for calls that fetch");
   check_legal(access.operation, *type.element());
-  if (access.updates() && access.at_origin.bytes() != access.at_target.bytes()) check_fits(access.at_target, access.at_origin);
+  if (access.updates() && access.at_origin.bytes() != access.at_target.bytes())
+    check_fits(access.at_target, access.at_origin);
   const Address from = access.at_origin.address();
   const Address to = access.result.address();
   if (!from || from.object != to.object || !access.at_origin.is_contiguous() || !access.result.is_contiguous()) return;
@@ -51,7 +53,9 @@ void check_accumulate(Kind kind, const Access& access) {
 
 Access access_for(Kind kind, const Win& win, const Op& op) {
   Rank& self = win.self;
-  Access access{.target = op[key::target], .at_target = target_buffer(win, op), .atomic = kind >= Kind::accumulate,
+  Access access{.target = op[key::target],
+                .at_target = target_buffer(win, op),
+                .atomic = kind >= Kind::accumulate,
                 .fetches = kind != Kind::put && kind != Kind::accumulate};
   if (kind == Kind::get) access.operation = Operator::no_op;
   if (access.atomic) access.operation = kind == Kind::compare_and_swap ? Operator::cas : op[key::reduce];
@@ -90,7 +94,8 @@ Task<> communicate(Rank& self, const Op& op) {
   }
   Access access = access_for(kind, win, op);
   access.request = request;
-  self.world.count_payload(self.id, peer, access.data.size() + access.compare.size() + (access.fetches ? access.at_target.bytes() : 0));
+  self.world.count_payload(
+      self.id, peer, access.data.size() + access.compare.size() + (access.fetches ? access.at_target.bytes() : 0));
   if (access.atomic) {
     co_await issue_atomic(win, access);
   } else {
@@ -103,7 +108,8 @@ Task<> communicate(Rank& self, const Op& op) {
 using Keys = OpSpec::Keys;
 constexpr auto call = OpSpec::Role::call;
 const Keys where = {&key::win, &key::target};
-const Keys transfer = {&key::disp, &key::count, &key::type, &key::buf, &key::offset, &key::target_count, &key::target_type};
+const Keys transfer = {&key::disp,   &key::count,        &key::type,       &key::buf,
+                       &key::offset, &key::target_count, &key::target_type};
 const Keys combining = transfer + Keys{&key::reduce};
 const Keys fetching = combining + Keys{&key::result, &key::result_offset, &key::result_count, &key::result_type};
 // These have no _c form, and their count can only be 1.
@@ -114,8 +120,8 @@ template <Kind kind>
 struct WithRequestForm {
   WithRequestForm(const std::string& name, const std::string& help, const Keys& keys)
       : plain(name, call, help, where, keys, communicate<kind>),
-        requested("r" + name, call, "As " + name + ", with a request for its local completion.", where + Keys{&key::request}, keys,
-                  communicate<kind, true>) {}
+        requested("r" + name, call, "As " + name + ", with a request for its local completion.",
+                  where + Keys{&key::request}, keys, communicate<kind, true>) {}
 
   OpSpec plain, requested;
 };
@@ -129,11 +135,20 @@ Task<> communicate_one(Rank& self, const Op& op) {
 const WithRequestForm<Kind::put> put_ops{"put", "Writes buf into a target's window.", transfer};
 const WithRequestForm<Kind::get> get_ops{"get", "Reads from a target's window into buf.", transfer};
 const WithRequestForm<Kind::accumulate> accumulate_ops{"accumulate", "Combines buf into a target's window.", combining};
-const WithRequestForm<Kind::get_accumulate> get_accumulate_ops{"get_accumulate", "As accumulate, and fetches the old values.", fetching};
-const OpSpec fetch_and_op_op{"fetch_and_op", call, "As get_accumulate, for one element.", where, single + Keys{&key::reduce, &one},
+const WithRequestForm<Kind::get_accumulate> get_accumulate_ops{"get_accumulate",
+                                                               "As accumulate, and fetches the old values.", fetching};
+const OpSpec fetch_and_op_op{"fetch_and_op",
+                             call,
+                             "As get_accumulate, for one element.",
+                             where,
+                             single + Keys{&key::reduce, &one},
                              communicate_one<Kind::fetch_and_op>};
-const OpSpec compare_and_swap_op{"compare_and_swap", call, "Replaces an element if it equals compare, and fetches the old value.",
-                                 where, single + Keys{&key::compare, &compare_offset, &one}, communicate_one<Kind::compare_and_swap>};
+const OpSpec compare_and_swap_op{"compare_and_swap",
+                                 call,
+                                 "Replaces an element if it equals compare, and fetches the old value.",
+                                 where,
+                                 single + Keys{&key::compare, &compare_offset, &one},
+                                 communicate_one<Kind::compare_and_swap>};
 
 }  // namespace
 }  // namespace breakeven

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "mpi_frontend/comm/groups.hpp"
 #include "mpi_frontend/rma/collective_flush.hpp"
 #include "mpi_frontend/rma/completion.hpp"
 #include "mpi_frontend/rma/epochs.hpp"
@@ -23,7 +24,9 @@ Task<> fence(Rank& self, const Op& op) {
   if (win.origin.epoch == Epoch::fence_used && (assertions & noprecede) != 0) {
     throw BrokenRule("the assertion noprecede is false: this fence completes operations");
   }
-  const CollectiveCall call(self, win.comm(), {.other = assertions & (noprecede | nosucceed), .other_name = "the use of noprecede and nosucceed"});
+  const CollectiveCall call(
+      self, win.comm(),
+      {.other = assertions & (noprecede | nosucceed), .other_name = "the use of noprecede and nosucceed"});
   expose(win, assertions);
   ++win.origin.fences;
   if ((assertions & noprecede) != 0) {
@@ -38,7 +41,11 @@ Task<> fence(Rank& self, const Op& op) {
 class Notice final : public Message {
  public:
   Notice(const Win& win, int member, bool posts)
-      : Message(win.self.id, win.world_rank(member), 0), window_(win.window), from_(win.me), to_(member), posts_(posts) {}
+      : Message(win.self.id, win.world_rank(member), 0),
+        window_(win.window),
+        from_(win.me),
+        to_(member),
+        posts_(posts) {}
 
  private:
   void on_arrival() override { window_.rank_of(to_).take(*this); }
@@ -66,10 +73,8 @@ Task<> tell(const Win& win, int member, bool posts) {
 }
 
 std::vector<int> group_of(const Win& win, const Op& op) {
-  std::vector<int> group(op[key::group].begin(), op[key::group].end());
-  for (const int member : group) win.world_rank(member);
+  std::vector<int> group = group_in(win.self, op, *win.window.comm);
   std::ranges::sort(group);
-  if (std::ranges::adjacent_find(group) != group.end()) throw BrokenRule("a rank is in the group twice");
   return group;
 }
 
@@ -105,7 +110,8 @@ Task<> start(Rank& self, const Op& op) {
   IntMap<Post>& posts = win.window.members[win.me].posts;
   for (const int target : win.origin.access_group) {
     const auto has_posted = [&] { return posts.find(target) != nullptr && posts[target] != Post::on_its_way; };
-    const IfStuck stuck(self, [&] { return WaitsFor{{win.world_rank(target)}, "to call win_post with this rank in its group"}; });
+    const IfStuck stuck(
+        self, [&] { return WaitsFor{{win.world_rank(target)}, "to call win_post with this rank in its group"}; });
     if (checked) co_await self.until(has_posted);
     if (!has_posted() || (posts[target] == Post::arrived) != checked) {
       throw BrokenRule("nocheck needs it on both sides, and the post before the start: not so with rank {}", target);
@@ -152,12 +158,20 @@ Task<> end_exposure(Rank& self, const Op& op) {
 
 constexpr auto call = OpSpec::Role::call;
 
-const OpSpec fence_op{"win_fence", call, "Completes all ranks' operations, and opens the next epoch.", {&key::win}, {&key::assertions}, fence};
-const OpSpec post_op{"win_post", call, "Exposes this rank's part to a group of origins.", {&key::win, &key::group}, {&key::assertions}, post};
-const OpSpec start_op{"win_start", call, "Opens an access epoch, once a group of targets has posted.", {&key::win, &key::group}, {&key::assertions}, start};
+const OpSpec fence_op{
+    "win_fence",        call, "Completes all ranks' operations, and opens the next epoch.", {&key::win},
+    {&key::assertions}, fence};
+const OpSpec post_op{
+    "win_post",         call, "Exposes this rank's part to a group of origins.", {&key::win, &key::group},
+    {&key::assertions}, post};
+const OpSpec start_op{
+    "win_start",        call, "Opens an access epoch, once a group of targets has posted.", {&key::win, &key::group},
+    {&key::assertions}, start};
 const OpSpec complete_op{"win_complete", call, "Closes the epoch of win_start.", {&key::win}, {}, complete};
-const OpSpec wait_op{"win_wait", call, "Closes the epoch of win_post, once all its origins have completed.", {&key::win}, {}, end_exposure<true>};
-const OpSpec test_op{"win_test", call, "Makes progress, and closes the epoch of win_post if it can.", {&key::win}, {&key::flag}, end_exposure<false>};
+const OpSpec wait_op{"win_wait",  call, "Closes the epoch of win_post, once all its origins have completed.",
+                     {&key::win}, {},   end_exposure<true>};
+const OpSpec test_op{"win_test",  call,         "Makes progress, and closes the epoch of win_post if it can.",
+                     {&key::win}, {&key::flag}, end_exposure<false>};
 
 }  // namespace
 }  // namespace breakeven

@@ -19,7 +19,8 @@ std::int64_t landed_here(std::span<const Win> windows) {
 /// The core counts the puts that the NIC has placed since it last looked. What it runs itself, it counts for nothing.
 Task<std::int64_t> count_arrivals(Rank& self, std::span<const Win> windows) {
   const std::int64_t landed = landed_here(windows);
-  const std::int64_t fresh = sum_over(windows, [](const Win& win) { return std::exchange(win.target(win.me).uncounted_puts, 0); });
+  const std::int64_t fresh =
+      sum_over(windows, [](const Win& win) { return std::exchange(win.target(win.me).uncounted_puts, 0); });
   co_await self.cpu.work(fresh * self.nic().count_overhead);
   co_return landed;
 }

@@ -17,7 +17,9 @@ Task<> flush_by_counting(const Team& team, std::span<const Win> windows);
 
 struct CollectiveFlushParameter : ChoiceParameter<CollectiveFlush> {
   explicit CollectiveFlushParameter(const Declaration& declaration)
-      : ChoiceParameter(declaration, {{"flush_barrier", flush_and_barrier}, {"reduce_scatter", flush_by_reduce_scatter}, {"counting", flush_by_counting}}) {}
+      : ChoiceParameter(declaration, {{"flush_barrier", flush_and_barrier},
+                                      {"reduce_scatter", flush_by_reduce_scatter},
+                                      {"counting", flush_by_counting}}) {}
 };
 
 }  // namespace breakeven

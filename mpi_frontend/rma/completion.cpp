@@ -39,7 +39,10 @@ Method method_of(const Win& win) { return win.self.world.config<Flushing>().meth
 class Probe final : public Message {
  public:
   Probe(const Win& win, int target, bool for_cpu)
-      : Message(win.self.id, win.world_rank(target), 0), world_(win.self.world), origin_(win.origin), for_cpu_(for_cpu) {}
+      : Message(win.self.id, win.world_rank(target), 0),
+        world_(win.self.world),
+        origin_(win.origin),
+        for_cpu_(for_cpu) {}
 
  private:
   void on_arrival() override {
@@ -172,11 +175,22 @@ Task<> make_progress(const Win& win) { co_await win.self.cpu.poll(); }
 
 constexpr auto call = OpSpec::Role::call;
 
-const OpSpec flush_op{"win_flush", call, "Completes operations at a target.", {&key::win, &key::target}, {}, flush_one<flush>};
-const OpSpec flush_local_op{"win_flush_local", call, "Completes operations to a target at the origin.", {&key::win, &key::target}, {}, flush_one<flush_local>};
-const OpSpec flush_all_op{"win_flush_all", call, "Completes operations at all targets.", {&key::win}, {&key::assertions}, flush_every<flush_all>};
-const OpSpec flush_local_all_op{"win_flush_local_all", call, "Completes all operations at the origin.", {&key::win}, {&key::assertions}, flush_every<flush_local_all>};
-const OpSpec sync_op{"win_sync", call, "Makes progress. Memory is unified, so there is nothing to synchronize.", {&key::win}, {&key::assertions}, flush_every<make_progress>};
+const OpSpec flush_op{"win_flush",     call, "Completes operations at a target.", {&key::win, &key::target}, {},
+                      flush_one<flush>};
+const OpSpec flush_local_op{"win_flush_local",         call, "Completes operations to a target at the origin.",
+                            {&key::win, &key::target}, {},   flush_one<flush_local>};
+const OpSpec flush_all_op{
+    "win_flush_all",       call, "Completes operations at all targets.", {&key::win}, {&key::assertions},
+    flush_every<flush_all>};
+const OpSpec flush_local_all_op{
+    "win_flush_local_all",       call, "Completes all operations at the origin.", {&key::win}, {&key::assertions},
+    flush_every<flush_local_all>};
+const OpSpec sync_op{"win_sync",
+                     call,
+                     "Makes progress. Memory is unified, so there is nothing to synchronize.",
+                     {&key::win},
+                     {&key::assertions},
+                     flush_every<make_progress>};
 
 }  // namespace
 }  // namespace breakeven

@@ -35,7 +35,8 @@ void check_locked(const Win& win, int target) {
 void open_access(const Win& win, int target, bool updates) {
   OriginState& origin = win.origin;
   if (origin.epoch == none) {
-    throw BrokenRule("an operation needs an access epoch: open one with win_lock, win_lock_all, win_fence or win_start");
+    throw BrokenRule(
+        "an operation needs an access epoch: open one with win_lock, win_lock_all, win_fence or win_start");
   }
   if (origin.epoch == fence_idle) origin.epoch = fence_used;
   if (target == proc_null) return;
@@ -56,7 +57,8 @@ void open_access(const Win& win, int target, bool updates) {
 unsigned assertions_of(const Op& op, unsigned allowed) {
   const unsigned refused = op[key::assertions] & ~allowed;
   if (refused != 0) {
-    throw BrokenRule("this call does not take the assertion {}", split(key::assertions.choices, ',')[std::countr_zero(refused)]);
+    throw BrokenRule("this call does not take the assertion {}",
+                     split(key::assertions.choices, ',')[std::countr_zero(refused)]);
   }
   return op[key::assertions];
 }

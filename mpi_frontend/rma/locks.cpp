@@ -17,7 +17,11 @@ class LockMessage final : public Message {
   enum class Says { shared, exclusive, granted, released };
 
   LockMessage(const Win& win, int target, Says says)
-      : Message(win.self.id, win.world_rank(target), 0), window_(&win.window), origin_(win.me), target_(target), says_(says) {
+      : Message(win.self.id, win.world_rank(target), 0),
+        window_(&win.window),
+        origin_(win.me),
+        target_(target),
+        says_(says) {
     // Nobody waits for a release, so it may still be on its way when the window is freed.
     if (says == Says::released) keep_alive_ = win.window.shared_from_this();
   }
@@ -103,7 +107,8 @@ void count_locker(const Win& win, int target, bool exclusive, bool checked, int 
 }
 
 [[noreturn]] void refuse_false_nocheck() {
-  throw BrokenRule("the assertion nocheck is false, here or on another rank: conflicting locks are held or tried at once");
+  throw BrokenRule(
+      "the assertion nocheck is false, here or on another rank: conflicting locks are held or tried at once");
 }
 
 void check_lockable(const Win& win, int target, bool exclusive, bool checked) {
@@ -182,7 +187,8 @@ Task<> unlock_all(Rank& self, const Op& op) {
   --win.window.lock_all_holders;
   win.window.unchecked_lock_all_holders -= win.origin.lock_all_is_checked ? 0 : 1;
   std::vector<int> held;
-  win.origin.locks.for_each([&](std::int64_t key, const HeldLock&) { held.push_back(static_cast<int>(key - lock_key(0))); });
+  win.origin.locks.for_each(
+      [&](std::int64_t key, const HeldLock&) { held.push_back(static_cast<int>(key - lock_key(0))); });
   win.origin.locks.clear();
   win.origin.epoch = Epoch::none;
   for (const int target : held) co_await tell(win, target, LockMessage::Says::released);
@@ -190,10 +196,20 @@ Task<> unlock_all(Rank& self, const Op& op) {
 
 constexpr auto call = OpSpec::Role::call;
 
-const OpSpec lock_op{"win_lock", call, "Opens a passive-target epoch at one target.", {&key::win, &key::target}, {&key::exclusive, &key::assertions}, lock};
-const OpSpec unlock_op{"win_unlock", call, "Completes operations at a target and closes its epoch.", {&key::win, &key::target}, {}, unlock};
-const OpSpec lock_all_op{"win_lock_all", call, "Opens a passive-target epoch at all targets.", {&key::win}, {&key::assertions}, lock_all};
-const OpSpec unlock_all_op{"win_unlock_all", call, "Completes all operations and closes that epoch.", {&key::win}, {&key::assertions}, unlock_all};
+const OpSpec lock_op{"win_lock",
+                     call,
+                     "Opens a passive-target epoch at one target.",
+                     {&key::win, &key::target},
+                     {&key::exclusive, &key::assertions},
+                     lock};
+const OpSpec unlock_op{
+    "win_unlock", call,  "Completes operations at a target and closes its epoch.", {&key::win, &key::target},
+    {},           unlock};
+const OpSpec lock_all_op{"win_lock_all",     call,    "Opens a passive-target epoch at all targets.", {&key::win},
+                         {&key::assertions}, lock_all};
+const OpSpec unlock_all_op{
+    "win_unlock_all",   call,      "Completes all operations and closes that epoch.", {&key::win},
+    {&key::assertions}, unlock_all};
 
 }  // namespace
 

@@ -30,7 +30,8 @@ Payload apply_at_target(const Rank& target, const Access& access) {
 }
 
 Operation::Agent agent_for_transfer(const Win& win, const Access& access) {
-  return access.at_target.is_contiguous() || win.self.world.packing.by_nic() ? Operation::Agent::nic : Operation::Agent::cpu;
+  return access.at_target.is_contiguous() || win.self.world.packing.by_nic() ? Operation::Agent::nic
+                                                                             : Operation::Agent::cpu;
 }
 
 Operation::Operation(const Win& win, Access access, Agent agent)
@@ -63,7 +64,9 @@ Task<> Operation::issue(const Win& win, Ref<Operation> operation) {
   return needs_grant(win, target) ? hold_back(win, target, std::move(operation)) : transmit(std::move(operation));
 }
 
-bool Operation::unpacks_on_cpu(const Buffer& buffer) const { return !buffer.is_contiguous() && !window_.world.packing.by_nic(); }
+bool Operation::unpacks_on_cpu(const Buffer& buffer) const {
+  return !buffer.is_contiguous() && !window_.world.packing.by_nic();
+}
 
 Task<> Operation::transmit(Ref<Operation> operation) {
   const Access& access = operation->access_;
@@ -74,7 +77,8 @@ Task<> Operation::transmit(Ref<Operation> operation) {
   // A NIC that walks datatypes needs a descriptor for each block of the finest layout that it is to serve.
   std::int64_t blocks = 0;
   if (costs.by_nic()) {
-    blocks = std::max({access.at_origin.blocks(), access.result.blocks(), operation->agent_ == Agent::nic ? access.at_target.blocks() : 0});
+    blocks = std::max({access.at_origin.blocks(), access.result.blocks(),
+                       operation->agent_ == Agent::nic ? access.at_target.blocks() : 0});
   }
   Ref<Message> message = std::move(operation);
   co_await self.send(message, extra, blocks > 1 ? blocks : 0);
@@ -82,7 +86,8 @@ Task<> Operation::transmit(Ref<Operation> operation) {
 
 void Operation::on_leaving(Time time) {
   if (replying_ || access_.fetches) return;
-  window_.world.engine.call_at(time, Cause::serialization, [operation = Ref<Operation>(this)] { operation->complete_locally(); });
+  window_.world.engine.call_at(time, Cause::serialization,
+                               [operation = Ref<Operation>(this)] { operation->complete_locally(); });
 }
 
 void Operation::complete_locally() {

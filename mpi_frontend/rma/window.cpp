@@ -61,10 +61,18 @@ Task<> destroy(Rank& self, const Op& op) {
 
 constexpr auto call = OpSpec::Role::call;
 
-const OpSpec allocate_op{"win_allocate", call, "Makes a window. Its name is also the buffer that holds this rank's part.",
-                         {&key::win, &key::bytes}, {&key::disp_unit, &key::comm, &key::info}, create};
-const OpSpec create_op{"win_create", call, "Makes a window over a buffer.", {&key::win, &key::bytes},
-                       {&key::buf, &key::offset, &key::disp_unit, &key::comm, &key::info}, create};
+const OpSpec allocate_op{"win_allocate",
+                         call,
+                         "Makes a window. Its name is also the buffer that holds this rank's part.",
+                         {&key::win, &key::bytes},
+                         {&key::disp_unit, &key::comm, &key::info},
+                         create};
+const OpSpec create_op{"win_create",
+                       call,
+                       "Makes a window over a buffer.",
+                       {&key::win, &key::bytes},
+                       {&key::buf, &key::offset, &key::disp_unit, &key::comm, &key::info},
+                       create};
 const OpSpec free_op{"win_free", call, "Frees a window.", {&key::win}, {}, destroy};
 
 }  // namespace

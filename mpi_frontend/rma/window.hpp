@@ -13,9 +13,9 @@ class Operation;
 
 /// What an origin has outstanding at one target.
 struct Outstanding {
-  int local = 0;        ///< Operations that are not locally complete.
-  int acks = 0;         ///< Operations that are not acknowledged yet, but will be.
-  bool dirty = false;   ///< Some update is unconfirmed, and only a probe will tell.
+  int local = 0;           ///< Operations that are not locally complete.
+  int acks = 0;            ///< Operations that are not acknowledged yet, but will be.
+  bool dirty = false;      ///< Some update is unconfirmed, and only a probe will tell.
   bool needs_cpu = false;  ///< One of those is for the target's CPU.
   bool listed = false;
 };

@@ -10,7 +10,8 @@ namespace {
 struct Values {
   Values(const Rank& self, const Op& op) {
     const TypeRef& type = self.type(op[key::type]);
-    if (!type->element() || type->size() == 0) throw BadArgument("values need a datatype that is built from one predefined type");
+    if (!type->element() || type->size() == 0)
+      throw BadArgument("values need a datatype that is built from one predefined type");
     components = components_of(*type->element());
     const List numbers = op[key::values];
     for (std::size_t index = 0; index < numbers.size() / 2; ++index) {
@@ -20,7 +21,8 @@ struct Values {
         throw BadArgument("the value {} does not fit the type {}", number_at(numbers, index), name_of(component));
       }
     }
-    if (std::ssize(packed) % type->size() != 0) throw BadArgument("the values do not fill a whole number of items of the type");
+    if (std::ssize(packed) % type->size() != 0)
+      throw BadArgument("the values do not fill a whole number of items of the type");
     buffer = Buffer(address_of(op[key::buf], op[key::offset]), std::ssize(packed) / type->size(), type);
   }
 
@@ -32,7 +34,8 @@ struct Values {
 Task<> store(Rank& self, const Op& op) {
   const Values values(self, op);
   self.write(values.buffer, Payload::copy_of(values.packed));
-  if (const WindowHandle* handle = self.windows.find(op[key::buf])) handle->window->members[handle->member].target.stored_to = true;
+  if (const WindowHandle* handle = self.windows.find(op[key::buf]))
+    handle->window->members[handle->member].target.stored_to = true;
   return {};
 }
 
@@ -50,8 +53,8 @@ Task<> expect(Rank& self, const Op& op) {
     const long double expected = decode(component, &values.packed[at]);
     const long double found = decode(component, &held[at]);
     if (found != expected) {
-      throw BrokenRule("value {} from byte {} of {} is {}, but {} was expected", index, op[key::offset], self.world.show(op[key::buf]),
-                       show_number(found, component), show_number(expected, component));
+      throw BrokenRule("value {} from byte {} of {} is {}, but {} was expected", index, op[key::offset],
+                       self.world.show(op[key::buf]), show_number(found, component), show_number(expected, component));
     }
     at += size_of(component);
   }
@@ -60,8 +63,12 @@ Task<> expect(Rank& self, const Op& op) {
 
 constexpr auto role = OpSpec::Role::program;
 
-const OpSpec store_op{"store", role, "Writes this rank's memory, at no cost.", {&key::buf, &key::values}, {&key::offset, &key::type}, store};
-const OpSpec expect_op{"expect", role, "Checks this rank's memory, at no cost.", {&key::buf, &key::values}, {&key::offset, &key::type}, expect};
+const OpSpec store_op{
+    "store", role, "Writes this rank's memory, at no cost.", {&key::buf, &key::values}, {&key::offset, &key::type},
+    store};
+const OpSpec expect_op{
+    "expect", role, "Checks this rank's memory, at no cost.", {&key::buf, &key::values}, {&key::offset, &key::type},
+    expect};
 
 }  // namespace
 }  // namespace breakeven

@@ -17,7 +17,8 @@ class Handles {
 
   T& at(const World& world, std::string_view kind, Name name) const {
     T* object = find(name);
-    if (object == nullptr) throw BrokenRule("this rank has no {} {}: it was never made, or was freed", kind, world.show(name));
+    if (object == nullptr)
+      throw BrokenRule("this rank has no {} {}: it was never made, or was freed", kind, world.show(name));
     return *object;
   }
 

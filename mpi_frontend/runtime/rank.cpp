@@ -31,7 +31,8 @@ Buffer Rank::buffer(const Op& op) const {
 }
 
 Buffer Rank::result_buffer(const Op& op) const {
-  return {address_of(op[key::result], op[key::result_offset]), op[op.has(key::result_count) ? key::result_count : key::count],
+  return {address_of(op[key::result], op[key::result_offset]),
+          op[op.has(key::result_count) ? key::result_count : key::count],
           type(op[op.has(key::result_type) ? key::result_type : key::type])};
 }
 

@@ -24,7 +24,8 @@ class Explanation;
 /// One MPI process.
 class Rank {
  public:
-  Rank(World& its_world, int world_rank) : world(its_world), id(world_rank), cpu(its_world.engine, its_world.machine.cpu) {}
+  Rank(World& its_world, int world_rank)
+      : world(its_world), id(world_rank), cpu(its_world.engine, its_world.machine.cpu) {}
 
   Time now() const { return world.engine.now(); }
   const NicTraits& nic() const { return world.machine.nics.traits(); }

@@ -16,7 +16,8 @@ Value Result::to_value() const {
   for (const auto& [name, count] : ops) counts.add(name, Value::of_integer(count));
   Value clocks = Value::object();
   for (const auto& [name, mark] : marks) {
-    clocks.add(name, Value::object().add("first_s", Value::of_time(mark.first)).add("last_s", Value::of_time(mark.last)));
+    clocks.add(name,
+               Value::object().add("first_s", Value::of_time(mark.first)).add("last_s", Value::of_time(mark.last)));
   }
   Value remarks = Value::array();
   for (const std::string& note : notes) remarks.push(Value::of_string(note));
@@ -26,7 +27,9 @@ Value Result::to_value() const {
       .add("machine", Value::of_string(machine))
       .add("payload_bytes", Value::of_integer(payload_bytes))
       .add("extra_buffer_bytes", Value::of_integer(extra_buffer_bytes))
-      .add("atomics", Value::object().add("nic", Value::of_integer(nic_atomics)).add("software", Value::of_integer(software_atomics)))
+      .add("atomics", Value::object()
+                          .add("nic", Value::of_integer(nic_atomics))
+                          .add("software", Value::of_integer(software_atomics)))
       .add("messages", Value::of_integer(messages))
       .add("events", Value::of_integer(events))
       .add("ops", counts)

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "mpi_frontend/comm/communicator.hpp"
+#include "mpi_frontend/p2p/messaging.hpp"
 #include "mpi_frontend/runtime/deadlock.hpp"
 #include "mpi_frontend/runtime/rank.hpp"
 #include "sim/errors.hpp"
@@ -68,6 +69,13 @@ Result World::run() {
 void World::check_ending() {
   if (!std::ranges::all_of(ranks_, &Rank::ended)) throw ProgramError(describe_deadlock(*this));
   for (const auto& communicator : communicators_) communicator->check_all_calls_were_joined(*this);
+  for (const auto& each : ranks_) {
+    if (const Letter* stray = each->mailbox.stray()) {
+      blame(stray->source, stray->site,
+            BrokenRule("mismatched collective call: rank {} does not expect the {} B sent to it", each->id,
+                       stray->size()));
+    }
+  }
   const auto note = [&](std::string_view what, auto count_at) {
     std::int64_t total = 0;
     int first = 0;

@@ -30,7 +30,9 @@ class World {
   Rank& rank(int id) const { return *ranks_[id]; }
   const Ref<Communicator>& everyone() const { return everyone_; }
   int new_context() { return contexts_++; }
-  bool on_one_node(int one, int other) const { return machine.placement.node_of(one) == machine.placement.node_of(other); }
+  bool on_one_node(int one, int other) const {
+    return machine.placement.node_of(one) == machine.placement.node_of(other);
+  }
 
   /// A part of the library's settings, read once: a class that is constructed from this world.
   template <class Config>

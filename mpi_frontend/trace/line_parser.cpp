@@ -9,6 +9,7 @@
 #include <unordered_set>
 
 #include "sim/errors.hpp"
+#include "sim/lines.hpp"
 #include "sim/text.hpp"
 #include "sim/units.hpp"
 
@@ -18,10 +19,11 @@ namespace {
 using simdjson::dom::element;
 
 constexpr std::size_t deepest_nesting = 8;
-static_assert(LineParser::padding >= simdjson::SIMDJSON_PADDING);
+static_assert(Lines::padding >= simdjson::SIMDJSON_PADDING);
 
 [[noreturn]] void expected(std::string_view what, element found) {
-  throw InputError(fmt::format("expected {}, found {}", what, found.is_string() ? in_quotes(found) : simdjson::minify(found).substr(0, 60)));
+  throw InputError(fmt::format("expected {}, found {}", what,
+                               found.is_string() ? in_quotes(found) : simdjson::minify(found).substr(0, 60)));
 }
 
 std::string_view string_of(element value) {
@@ -34,7 +36,9 @@ simdjson::dom::array array_of(element value) {
   return value.get_array().value_unsafe();
 }
 
-bool is_word(element value, std::string_view word) { return value.is_string() && to_lower(trim(string_of(value))) == word; }
+bool is_word(element value, std::string_view word) {
+  return value.is_string() && to_lower(trim(string_of(value))) == word;
+}
 
 long double quantity_of(element value, Unit unit) {
   if (value.is_int64()) return value.get_int64().value_unsafe();
@@ -67,7 +71,8 @@ std::int64_t choice_of(element value, std::string_view what, const std::vector<s
 }
 
 void append_numbers(element value, std::vector<std::int64_t>& list) {
-  if (!value.is_array()) return append_number(list, value.is_bool() ? (bool(value) ? 1 : 0) : quantity_of(value, Unit::none));
+  if (!value.is_array())
+    return append_number(list, value.is_bool() ? (bool(value) ? 1 : 0) : quantity_of(value, Unit::none));
   for (const element item : array_of(value)) append_numbers(item, list);
 }
 
@@ -96,7 +101,8 @@ class LineParser::Implementation {
     line_.op.reset(site);
     read_members(object);
     for (std::size_t slot = 0; slot < site.spec->required_keys(); ++slot) {
-      if (!line_.op.has_slot(slot)) throw InputError(fmt::format("{} needs the key \"{}\"", site.op_name(), site.spec->keys()[slot]->name));
+      if (!line_.op.has_slot(slot))
+        throw InputError(fmt::format("{} needs the key \"{}\"", site.op_name(), site.spec->keys()[slot]->name));
     }
     return line_;
   }
@@ -118,7 +124,8 @@ class LineParser::Implementation {
   Site form_named(std::string_view name) const {
     if (const auto found = forms_.find(name); found != forms_.end()) return found->second;
     const std::string lower = to_lower(trim(name));
-    if (const auto found = forms_.find(lower.starts_with("mpi_") ? lower.substr(4) : lower); found != forms_.end()) return found->second;
+    if (const auto found = forms_.find(lower.starts_with("mpi_") ? lower.substr(4) : lower); found != forms_.end())
+      return found->second;
     std::vector<std::string> known;
     known.reserve(forms_.size());
     for (const auto& form : forms_) known.push_back(form.first);
@@ -170,7 +177,8 @@ class LineParser::Implementation {
 
   int rank_of(element value) const {
     const std::int64_t rank = integer_of(value);
-    if (rank < 0 || rank >= ranks_) throw InputError(fmt::format("rank {} is out of range: the trace has ranks 0 to {}", rank, ranks_ - 1));
+    if (rank < 0 || rank >= ranks_)
+      throw InputError(fmt::format("rank {} is out of range: the trace has ranks 0 to {}", rank, ranks_ - 1));
     return static_cast<int>(rank);
   }
 
@@ -178,10 +186,12 @@ class LineParser::Implementation {
     items_.clear();
     if (key.syntax == Syntax::numbers) {
       append_numbers(value, items_);
+    } else if (key.syntax == Syntax::group && value.is_string()) {
+      items_.push_back(-number_of(names_.intern(string_of(value))));
     } else if (key.syntax == Syntax::info) {
       if (!value.is_object()) expected("an object of strings", value);
       const simdjson::dom::object hints = value.get_object().value_unsafe();
- for (const auto& [name, hint] : hints) {
+      for (const auto& [name, hint] : hints) {
         items_.push_back(number_of(names_.intern(to_lower(trim(name)))));
         items_.push_back(number_of(names_.intern(string_of(hint))));
       }
@@ -202,6 +212,7 @@ class LineParser::Implementation {
         if (is_word(value, "any")) return any;
         [[fallthrough]];
       case Syntax::peer: return value.is_null() || is_word(value, "null") ? proc_null : rank_of(value);
+      case Syntax::group:
       case Syntax::rank: return rank_of(value);
       case Syntax::tag: return is_word(value, "any") ? any : natural_of(value);
       case Syntax::color: return value.is_null() || is_word(value, "undefined") ? undefined : natural_of(value);
@@ -213,7 +224,8 @@ class LineParser::Implementation {
       case Syntax::choice: return choice_of(value, "value", split(key.choices, ','));
       case Syntax::choices: {
         std::int64_t bits = 0;
-        for (const element item : array_of(value)) bits |= std::int64_t{1} << choice_of(item, "value", split(key.choices, ','));
+        for (const element item : array_of(value))
+          bits |= std::int64_t{1} << choice_of(item, "value", split(key.choices, ','));
         return bits;
       }
       default: return integer_of(value);

@@ -21,10 +21,7 @@ class LineParser {
   LineParser(Names& names, int ranks);
   ~LineParser();
 
-  /// What must be readable after the end of a line.
-  static constexpr std::size_t padding = 64;
-
-  /// Throws InputError with the cause alone. The result is valid until the next call.
+  /// `text` is from Lines. Throws InputError with the cause alone. The result is valid until the next call.
   const TraceLine& parse(std::string_view text, std::uint32_t file, std::int64_t line);
 
  private:

@@ -103,7 +103,8 @@ class Spool::Cursor {
     if (chunks_read_ < track_.chunks.size()) {
       const Chunk& chunk = track_.chunks[chunks_read_];
       loaded_.resize(chunk.size);
-      if (pread(fileno(spool_.file_.get()), loaded_.data(), chunk.size, chunk.position) != std::ssize(loaded_)) fail_on_temporary_file();
+      if (pread(fileno(spool_.file_.get()), loaded_.data(), chunk.size, chunk.position) != std::ssize(loaded_))
+        fail_on_temporary_file();
       unread_ = loaded_;
     } else if (chunks_read_ == track_.chunks.size()) {
       unread_ = track_.tail;

@@ -3,72 +3,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 #include <filesystem>
-#include <fstream>
 #include <optional>
 
 #include "mpi_frontend/trace/line_parser.hpp"
 #include "mpi_frontend/trace/spool.hpp"
 #include "sim/errors.hpp"
-#include "sim/files.hpp"
 #include "sim/json.hpp"
+#include "sim/lines.hpp"
 #include "sim/text.hpp"
 
 namespace breakeven {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::size_t longest_line = 64 << 20;
-
-/// A file's lines that are not blank, with the parser's padding behind each.
-class Lines {
- public:
-  explicit Lines(const std::string& path) : path_(path), file_(path, std::ios::binary) {}
-
-  std::optional<std::string_view> next() {
-    for (;;) {
-      std::size_t end = unread_.find('\n');
-      while (end == std::string_view::npos && refill()) end = unread_.find('\n');
-      if (unread_.empty()) return std::nullopt;
-      is_cut_ = end == std::string_view::npos;
-      std::string_view line = unread_.substr(0, end);
-      unread_.remove_prefix(is_cut_ ? unread_.size() : end + 1);
-      if (++number_ == 1) refuse_utf16(path_, line);
-      if (number_ == 1 && line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
-      if (!trim(line).empty()) return trim(line);
-    }
-  }
-
-  std::int64_t number() const { return number_; }
-  /// Whether the file ended inside the last line.
-  bool is_cut() const { return is_cut_; }
-
- private:
-  bool refill() {
-    if (file_.eof()) return false;
-    const std::size_t kept = unread_.size();
-    if (kept > longest_line) {
-      throw InputError(fmt::format("{}:{}: the line is longer than the limit of {} MiB", path_, number_ + 1, longest_line >> 20));
-    }
-    if (kept > 0) std::memmove(buffer_.data(), unread_.data(), kept);
-    const std::size_t wanted = std::max<std::size_t>(kept, 1 << 16);
-    buffer_.resize(kept + wanted + LineParser::padding);
-    file_.read(buffer_.data() + kept, static_cast<std::streamsize>(wanted));
-    if (!file_ && !file_.eof()) throw InputError(fmt::format("{}: cannot read: {}", path_, std::strerror(errno)));
-    unread_ = {buffer_.data(), kept + file_.gcount()};
-    return true;
-  }
-
-  std::string path_;
-  std::ifstream file_;
-  std::string buffer_;
-  std::string_view unread_;
-  std::int64_t number_ = 0;
-  bool is_cut_ = false;
-};
 
 std::vector<std::string> files_of(const std::string& path) {
   std::error_code error;
@@ -78,7 +26,8 @@ std::vector<std::string> files_of(const std::string& path) {
     const bool is_hidden = entry.path().filename().string().starts_with('.');
     if (!is_hidden && to_lower(entry.path().extension().string()) == ".jsonl") files.push_back(entry.path());
   }
-  if (files.empty()) throw InputError(fmt::format("{}: {}", path, error ? error.message() : "the folder holds no .jsonl file"));
+  if (files.empty())
+    throw InputError(fmt::format("{}: {}", path, error ? error.message() : "the folder holds no .jsonl file"));
   std::ranges::sort(files);
   return files;
 }
@@ -102,7 +51,7 @@ class Trace final : public Workload {
  private:
   void read_header(const std::string& file, Lines& lines) {
     const auto text = lines.next();
-    if (!text) throw InputError(fmt::format(R"({}:1: the file is empty; a trace starts with {{"breakeven_trace": 1, "ranks": N}})", file));
+    if (!text) lines.fail(R"(the file is empty; a trace starts with {"breakeven_trace": 1, "ranks": N})");
     const Value header = parse_json(*text, {file, static_cast<int>(lines.number())});
     check_format_version(header, "trace");
     header.allow_only({"breakeven_trace", "ranks"});
@@ -111,13 +60,12 @@ class Trace final : public Workload {
     if (ranks != ranks_) header.at("ranks").fail(fmt::format("{} here, but {} in {}", ranks, ranks_, files_[0]));
   }
 
-  const TraceLine& parse(LineParser& parser, std::string_view text, std::uint32_t file, const Lines& lines) const {
+  static const TraceLine& parse(LineParser& parser, std::string_view text, std::uint32_t file, const Lines& lines) {
     try {
       return parser.parse(text, file, lines.number());
     } catch (const InputError& error) {
       const bool is_truncated = lines.is_cut() && std::string_view(error.what()).starts_with("bad JSON");
-      throw InputError(fmt::format("{}:{}: {}", files_[file], lines.number(),
-                                   is_truncated ? "bad JSON: the last line is truncated or incomplete" : error.what()));
+      lines.fail(is_truncated ? "bad JSON: the last line is truncated or incomplete" : error.what());
     }
   }
 

@@ -18,7 +18,8 @@ TEST(Commands, EverythingThatIsListedCanBeDescribed) {
 }
 
 TEST(Commands, DescribeShowsValuesSourcesAndRanges) {
-  EXPECT_THAT(command({"describe", "bgp"}).out, AllOf(HasSubstr("425MB/s"), HasSubstr("[ISC09]"), HasSubstr("assumed")));
+  EXPECT_THAT(command({"describe", "bgp"}).out,
+              AllOf(HasSubstr("425MB/s"), HasSubstr("[ISC09]"), HasSubstr("assumed")));
   EXPECT_THAT(command({"describe", "ga_sync"}).out, AllOf(HasSubstr("workload.targets"), HasSubstr("hot_spot")));
   EXPECT_THAT(command({"describe", "win_allflushall"}).out, HasSubstr("mpi.allflushall"));
 }
@@ -45,8 +46,10 @@ TEST(Commands, ABadCallExitsWith2) {
 
 TEST(Commands, ReplayPrintsOneJsonObjectAndTheLastSetWins) {
   const Scratch scratch;
-  const std::string trace = scratch.write("t.jsonl", trace_text(2, "0 send to=1 count=0; 1 recv from=0; 1 mark name=got"));
-  const Exit exit = command({"replay", "--set", "link.latency=1s", "--set", "link.latency=1ps", trace, "--platform", "reference", "--json"});
+  const std::string trace =
+      scratch.write("t.jsonl", trace_text(2, "0 send to=1 count=0; 1 recv from=0; 1 mark name=got"));
+  const Exit exit = command(
+      {"replay", "--set", "link.latency=1s", "--set", "link.latency=1ps", trace, "--platform", "reference", "--json"});
   const Value result = parse_json(exit.out, {"replay", 1});
   EXPECT_EQ(result.at("time_s").as_time(), 1'000'001_ps);
   EXPECT_EQ(result.at("marks").at("got").at("first_s").as_time(), 1'000'001_ps);

@@ -28,7 +28,8 @@ class Traffic {
 
  private:
   struct Bare final : Message {
-    Bare(Traffic& owner, std::size_t number, int from, int to, std::int64_t size) : Message(from, to, size), traffic(owner), index(number) {}
+    Bare(Traffic& owner, std::size_t number, int from, int to, std::int64_t size)
+        : Message(from, to, size), traffic(owner), index(number) {}
     void on_arrival() override {
       traffic.arrivals[index] = traffic.engine.now();
       traffic.order.push_back(index);
@@ -70,8 +71,10 @@ TEST(Network, TheSlowestLinkSetsTheRate) {
 }
 
 TEST(Network, RanksOfOneNodeUseItsOwnPathAndNodesOfOneRouterNoLink) {
-  EXPECT_EQ(alone({"node.ranks=2", "node.latency=30ns", "node.bandwidth=10GB/s", "nic.latency=1us"}, 0, 1, 1000), 30_ns + 100_ns);
-  EXPECT_EQ(alone({"topology.nodes_per_router=2", "nic.latency=1us", "nic.bandwidth=2GB/s"}, 0, 1, 1000), 1_us + 500_ns);
+  EXPECT_EQ(alone({"node.ranks=2", "node.latency=30ns", "node.bandwidth=10GB/s", "nic.latency=1us"}, 0, 1, 1000),
+            30_ns + 100_ns);
+  EXPECT_EQ(alone({"topology.nodes_per_router=2", "nic.latency=1us", "nic.bandwidth=2GB/s"}, 0, 1, 1000),
+            1_us + 500_ns);
 }
 
 TEST(Network, ACrossbarNodeReceivesAtTheLinkRate) {
@@ -149,7 +152,9 @@ TEST(Network, TrainsAgreeWithSinglePackets) {
 
 TEST(Network, AnObserverCanTraceAnArrivalBackToItsCauses) {
   struct Path final : Observer {
-    void on_scheduled(const Event& event, Time now, Time due, Cause cause) override { (pending[&event] = current)[cause] += due - now; }
+    void on_scheduled(const Event& event, Time now, Time due, Cause cause) override {
+      (pending[&event] = current)[cause] += due - now;
+    }
     void on_firing(const Event& event, Time /*now*/) override { current = pending[&event]; }
     std::map<const Event*, std::map<Cause, Time>> pending;
     std::map<Cause, Time> current;

@@ -16,7 +16,8 @@ TEST(Torus, EveryRouteIsShortestEvenOnAxesOfOneAndTwo) {
     const auto torus = topology_with({"topology.dims=" + list_of({x, y})});
     for (int from = 0; from < x * y; ++from) {
       for (int to = 0; to < x * y; ++to) {
-        EXPECT_EQ(std::ssize(route_of(*torus, from, to)), ring_distance(from % x, to % x, x) + ring_distance(from / x, to / x, y));
+        EXPECT_EQ(std::ssize(route_of(*torus, from, to)),
+                  ring_distance(from % x, to % x, x) + ring_distance(from / x, to / x, y));
       }
     }
   }
@@ -45,7 +46,9 @@ TEST(Mesh, DoesNotWrap) {
 }
 
 TEST(Partitions, AJobGetsTheSmallestThatHoldsIt) {
-  const auto shape_for = [](int ranks) { return Placement(settings_with({"platform=bgp"}), ranks).topology().describe(); };
+  const auto shape_for = [](int ranks) {
+    return Placement(settings_with({"platform=bgp"}), ranks).topology().describe();
+  };
   EXPECT_EQ(shape_for(2), "4x4x4 mesh");
   EXPECT_EQ(shape_for(257), "4x4x8 mesh");
   EXPECT_EQ(shape_for(1024), "8x4x8 mesh");

@@ -6,13 +6,15 @@ namespace breakeven {
 namespace {
 
 TEST(Send, AnEagerOneReturnsAtOnceAndItsOverheadIsPaidOnce) {
-  const Result result = run(2, "0 send to=1 count=1000; 0 mark name=sent; 1 compute time=1ms; 1 recv from=0 count=1000");
+  const Result result =
+      run(2, "0 send to=1 count=1000; 0 mark name=sent; 1 compute time=1ms; 1 recv from=0 count=1000");
   EXPECT_EQ(result.marks.at("sent").last, 500_ns);
   EXPECT_EQ(result.time, 1_ms + 500_ns);
 }
 
 TEST(Send, ARendezvousWaitsForItsReceive) {
-  const Result result = run(2, "0 send to=1 count=200000; 0 mark name=sent; 1 compute time=1ms; 1 recv from=0 count=200000");
+  const Result result =
+      run(2, "0 send to=1 count=200000; 0 mark name=sent; 1 compute time=1ms; 1 recv from=0 count=200000");
   // The receiver takes the announcement and asks for the data; a hop later it starts to flow.
   const Time flowing = 1_ms + 500_ns + 500_ns + 100_ns;
   EXPECT_EQ(result.marks.at("sent").last, flowing + 200_us);
@@ -27,7 +29,9 @@ TEST(Send, ASynchronousOneHearsOfTheMatch) {
 TEST(Send, BookkeepingLimitsTheRateButNotTheLatency) {
   const Changes slow = {"nic.retire_overhead=2us"};
   EXPECT_EQ(run(2, "0 send to=1 count=0; 1 recv from=0; 1 mark name=end", slow).measured_time(), 1100_ns);
-  EXPECT_EQ(run(2, "0 send to=1 count=0; 0 send to=1 count=0; 1 recv from=0; 1 recv from=0; 1 mark name=end", slow).measured_time(), 2500_ns + 1100_ns);
+  EXPECT_EQ(run(2, "0 send to=1 count=0; 0 send to=1 count=0; 1 recv from=0; 1 recv from=0; 1 mark name=end", slow)
+                .measured_time(),
+            2500_ns + 1100_ns);
 }
 
 TEST(Matching, KeepsOrderAcrossTagsWildcardsAndProtocols) {
@@ -42,7 +46,9 @@ TEST(Matching, KeepsOrderAcrossTagsWildcardsAndProtocols) {
       1 irecv from=0 tag=any buf=a type=int32 count=100000 request=a; 1 irecv from=any tag=any buf=c type=int32 request=c
       1 waitall requests=[a,b,c,d]
       1 expect buf=a type=int32 values=[10]; 1 expect buf=b type=int32 values=[20]
-      1 expect buf=c type=int32 values=[30]; 1 expect buf=d type=int32 values=[40])", delay)), "");
+      1 expect buf=c type=int32 values=[30]; 1 expect buf=d type=int32 values=[40])",
+                                        delay)),
+              "");
   }
 }
 
@@ -51,8 +57,10 @@ TEST(Matching, CollectivesAreOutOfAWildcardsReach) {
 }
 
 TEST(Matching, RefusesTruncationAndMismatchedTypes) {
-  EXPECT_THAT(failure_of(2, "0 send to=1 count=9; 1 recv from=0 count=8"), AllOf(HasSubstr("program: "), HasSubstr("t.jsonl:3: rank 1"), HasSubstr("truncated")));
-  EXPECT_THAT(failure_of(2, "0 send to=1 type=int32; 1 recv from=0 type=float"), HasSubstr("rank 0 sends 1 x int32, but this rank receives 1 x float"));
+  EXPECT_THAT(failure_of(2, "0 send to=1 count=9; 1 recv from=0 count=8"),
+              AllOf(HasSubstr("program: "), HasSubstr("t.jsonl:3: rank 1"), HasSubstr("truncated")));
+  EXPECT_THAT(failure_of(2, "0 send to=1 type=int32; 1 recv from=0 type=float"),
+              HasSubstr("rank 0 sends 1 x int32, but this rank receives 1 x float"));
 }
 
 TEST(Matching, LeftoversAreReported) {
@@ -65,22 +73,28 @@ TEST(Deadlock, NamesWhoWaitsForWhom) {
               AllOf(HasSubstr("program: deadlock"), HasSubstr("cycle of waiting runs through ranks 0, 1"),
                     HasSubstr("t.jsonl:2: rank 0, recv: waits for rank 1 to send a message with tag 7"),
                     HasSubstr("t.jsonl:3: rank 1, recv: waits for rank 0")));
-  EXPECT_THAT(failure_of(2, "0 send to=1 count=1000000; 1 send to=0 count=1000000"), HasSubstr("rank 0, send: waits for rank 1 to receive"));
-  EXPECT_THAT(failure_of(3, "[0,1] barrier"), HasSubstr("waits for rank 2 to make this collective call, but that rank has ended"));
+  EXPECT_THAT(failure_of(2, "0 send to=1 count=1000000; 1 send to=0 count=1000000"),
+              HasSubstr("rank 0, send: waits for rank 1 to receive"));
+  EXPECT_THAT(failure_of(3, "[0,1] barrier"),
+              HasSubstr("waits for rank 2 to make this collective call, but that rank has ended"));
 }
 
 TEST(Requests, NullLiveAndReusedOnesPassAndOneNeverIssuedIsAnError) {
   EXPECT_EQ(failure_of(2, R"(
     0 isend to=1 request=r; 0 wait request=r; 0 wait request=r; 0 isend to=1 request=r; 0 isend to=null request=n
-    0 waitall requests=[null,r,n]; 1 recv from=0; 1 recv from=0)"), "");
-  EXPECT_THAT(failure_of(1, "0 compute time=1us; 0 waitall requests=[ghost]"), HasSubstr("t.jsonl:3: rank 0, waitall: the request \"ghost\" was never issued"));
+    0 waitall requests=[null,r,n]; 1 recv from=0; 1 recv from=0)"),
+            "");
+  EXPECT_THAT(failure_of(1, "0 compute time=1us; 0 waitall requests=[ghost]"),
+              HasSubstr("t.jsonl:3: rank 0, waitall: the request \"ghost\" was never issued"));
 }
 
 TEST(Counts, AClassicCallTakesOnlyAnInt) {
-  EXPECT_THAT(failure_of(2, "0 send to=1 count=2147483648"), AllOf(HasSubstr("program: "), HasSubstr("count is 2147483648"), HasSubstr("send_c")));
+  EXPECT_THAT(failure_of(2, "0 send to=1 count=2147483648"),
+              AllOf(HasSubstr("program: "), HasSubstr("count is 2147483648"), HasSubstr("send_c")));
   Time previous;
   for (const std::int64_t count : {2'147'483'647L, 2'147'483'648L, 4'294'967'297L}) {
-    const Result result = run(2, fmt::format("0 send_c to=1 type=int32 count={0}; 1 recv_c from=0 type=int32 count={0}", count));
+    const Result result =
+        run(2, fmt::format("0 send_c to=1 type=int32 count={0}; 1 recv_c from=0 type=int32 count={0}", count));
     EXPECT_EQ(result.payload_bytes, 4 * count);
     EXPECT_GT(result.time, std::exchange(previous, result.time));
   }

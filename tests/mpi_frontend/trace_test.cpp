@@ -31,7 +31,8 @@ TEST(Trace, BadInputExitsWith2AndNamesFileLineAndCause) {
       {trace_text(2, "0 send to=1 type=duoble"), R"(t.jsonl:2: type: unknown type "duoble"; did you mean "double"?)"},
       {trace_text(2, "0 win_fence win=w assert=[nochek]"), R"(t.jsonl:2: assert: unknown value "nochek")"},
       {trace_text(2, "0 store buf=b type=int8 values=[128]"), "t.jsonl:2: rank 0, store: the value 128 does not fit"},
-      {header + "{\"rank\": 0, \"op\": \"barrier\"}\n{\"rank\": 1, \"op\": \"bar", "t.jsonl:3: bad JSON: the last line is truncated"},
+      {header + "{\"rank\": 0, \"op\": \"barrier\"}\n{\"rank\": 1, \"op\": \"bar",
+       "t.jsonl:3: bad JSON: the last line is truncated"},
       {header + "{\"op\": \"barrier\"}", R"(t.jsonl:2: the key "rank" is missing)"},
       {header + "[1]", "t.jsonl:2: expected an object"},
       {header + std::string(100'000, '[') + "\n", "t.jsonl:2: bad JSON"},
@@ -50,10 +51,13 @@ TEST(Trace, BadInputExitsWith2AndNamesFileLineAndCause) {
 TEST(Trace, AFaultOfTheProgramExitsWith1) { EXPECT_EQ(replay_text(trace_text(2, "0 recv from=1")).status, 1); }
 
 TEST(Trace, AFileAsPeopleSaveItIsTheSame) {
-  const Exit clean = replay_text(trace_text(2, "all compute time=1us; 0 send to=1 type=double; 1 recv from=any type=double"));
+  const Exit clean =
+      replay_text(trace_text(2, "all compute time=1us; 0 send to=1 type=double; 1 recv from=any type=double"));
   const Exit messy = replay_text(
-      "\xef\xbb\xbf{\"breakeven_trace\": 1, \"ranks\": 2}\r\n\r\n  {\"Rank\": \"ALL\", \"OP\": \"Compute\", \"time\": \" 1 US \"}\r\n \t\r\n"
-      "{\"op\": \"MPI_Send\", \"To\": 1.0, \"type\": \"MPI_DOUBLE\", \"rank\": 0}\r\n{\"rank\": [1], \"op\": \"recv\", \"from\": \"Any\", \"type\": \"Double\"}");
+      "\xef\xbb\xbf{\"breakeven_trace\": 1, \"ranks\": 2}\r\n\r\n  {\"Rank\": \"ALL\", \"OP\": \"Compute\", \"time\": "
+      "\" 1 US \"}\r\n \t\r\n"
+      "{\"op\": \"MPI_Send\", \"To\": 1.0, \"type\": \"MPI_DOUBLE\", \"rank\": 0}\r\n{\"rank\": [1], \"op\": \"recv\", "
+      "\"from\": \"Any\", \"type\": \"Double\"}");
   EXPECT_EQ(clean.status, 0);
   EXPECT_EQ(messy.out, clean.out) << messy.messages;
 }
@@ -72,7 +76,8 @@ TEST(Trace, AFolderIsReadInTheOrderOfItsNames) {
 TEST(Trace, OwnAndCommonLinesKeepTheirOrderThroughTheTemporaryFile) {
   std::string lines;
   for (int i = 0; i < 6000; ++i) {
-    lines += fmt::format("all store buf=b type=int32 values=[{0}]; [0,1] expect buf=b type=int32 values=[{0}]; 1 compute time=1ns;", i);
+    lines += fmt::format(
+        "all store buf=b type=int32 values=[{0}]; [0,1] expect buf=b type=int32 values=[{0}]; 1 compute time=1ns;", i);
   }
   EXPECT_EQ(run(2, lines).time, 6000_ns);
 }

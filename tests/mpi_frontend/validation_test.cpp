@@ -19,13 +19,17 @@ std::string repeated(int times, const std::string& lines) {
 }
 
 double one_way(std::int64_t bytes, const Changes& machine) {
-  const std::string round = fmt::format("0 send to=1 count={0}; 1 recv from=0 count={0}; 1 send to=0 count={0}; 0 recv from=1 count={0}", bytes);
+  const std::string round = fmt::format(
+      "0 send to=1 count={0}; 1 recv from=0 count={0}; 1 send to=0 count={0}; 0 recv from=1 count={0}", bytes);
   return microseconds(run(2, repeated(10, round) + "0 mark name=end", machine).measured_time()) / 20;
 }
 
-double per_operation(const std::string& lines, const Changes& machine) { return microseconds(time_in_epoch(repeated(10, lines), machine, 2)) / 10; }
+double per_operation(const std::string& lines, const Changes& machine) {
+  return microseconds(time_in_epoch(repeated(10, lines), machine, 2)) / 10;
+}
 
-void expect_median_within(double bound, const std::string& file, const std::string& column, const std::function<double(std::int64_t)>& simulate) {
+void expect_median_within(double bound, const std::string& file, const std::string& column,
+                          const std::function<double(std::int64_t)>& simulate) {
   const auto curve = measured_curve(file, column);
   if (curve.empty()) GTEST_SKIP() << "no measurements";
   EXPECT_LT(median_error(curve, simulate), bound);
@@ -49,17 +53,20 @@ TEST(Validation, BgpPutToLocalCompletion) {
 }
 
 TEST(Validation, BgpPingPong) {
-  expect_median_within(0.1, "bgp_mpi_pingpong_latency.csv", "one_hop_us", [](std::int64_t bytes) { return one_way(bytes, bgp); });
+  expect_median_within(0.1, "bgp_mpi_pingpong_latency.csv", "one_hop_us",
+                       [](std::int64_t bytes) { return one_way(bytes, bgp); });
 }
 
 TEST(Validation, BgpPingPongOnOneNode) {
-  expect_median_within(0.1, "bgp_mpi_pingpong_latency.csv", "same_node_us", [](std::int64_t bytes) { return one_way(bytes, {"platform=bgp"}); });
+  expect_median_within(0.1, "bgp_mpi_pingpong_latency.csv", "same_node_us",
+                       [](std::int64_t bytes) { return one_way(bytes, {"platform=bgp"}); });
 }
 
 TEST(Validation, BgpStreamingBandwidth) {
   expect_median_within(0.1, "bgp_mpi_bandwidth.csv", "one_hop_Mbitps", [](std::int64_t bytes) {
     std::string lines;
-    for (int i = 0; i < 64; ++i) lines += fmt::format("0 isend to=1 count={0} request=r{1}; 1 irecv from=0 count={0} request=r{1};", bytes, i);
+    for (int i = 0; i < 64; ++i)
+      lines += fmt::format("0 isend to=1 count={0} request=r{1}; 1 irecv from=0 count={0} request=r{1};", bytes, i);
     for (int i = 0; i < 64; ++i) lines += fmt::format("all wait request=r{};", i);
     return 64.0 * 8 * static_cast<double>(bytes) / microseconds(run(2, lines, bgp).time);
   });
@@ -67,7 +74,8 @@ TEST(Validation, BgpStreamingBandwidth) {
 
 TEST(Validation, JaguarPutBandwidth) {
   // The plateau of the native ARMCI put in [IPDPS12], Fig. 3: 1.11 units of 1000 x 2^20 B/s.
-  const double microseconds_each = per_operation("0 put win=w target=1 count=16777216; 0 win_flush win=w target=1", {"platform=jaguar", "node.ranks=1"});
+  const double microseconds_each = per_operation("0 put win=w target=1 count=16777216; 0 win_flush win=w target=1",
+                                                 {"platform=jaguar", "node.ranks=1"});
   EXPECT_NEAR(16777216 / microseconds_each, 1.11 * 1048.576, 30);
 }
 

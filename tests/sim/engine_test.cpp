@@ -59,7 +59,8 @@ TEST(Engine, KeepsEveryPicosecondOfALongRun) {
   Engine engine;
   const Time late = Time::from_picoseconds(5'000'000'000'000'000'001);  // A double would lose the last digit.
   Time seen;
-  engine.call_at(late, Cause::compute, [&] { engine.call_at(engine.now() + 1_ps, Cause::latency, [&] { seen = engine.now(); }); });
+  engine.call_at(late, Cause::compute,
+                 [&] { engine.call_at(engine.now() + 1_ps, Cause::latency, [&] { seen = engine.now(); }); });
   engine.run();
   EXPECT_EQ(seen, late + 1_ps);
 }

@@ -23,7 +23,8 @@ TEST(Units, NamesWhatIsWrong) {
   EXPECT_THAT(cause("5GB", Unit::bytes_per_second), HasSubstr("wrong unit"));
   EXPECT_THAT(cause("10gb/s", Unit::bytes_per_second), HasSubstr("bits or bytes"));
   EXPECT_THAT(cause("1,5us", Unit::seconds), HasSubstr("comma"));
-  for (const char* text : {"", "us", "nan", "inf", "1e99999"}) EXPECT_THAT(cause(text, Unit::seconds), HasSubstr("is not a time"));
+  for (const char* text : {"", "us", "nan", "inf", "1e99999"})
+    EXPECT_THAT(cause(text, Unit::seconds), HasSubstr("is not a time"));
 }
 
 TEST(Units, PrintsForPeopleAndForMachines) {

@@ -8,19 +8,23 @@
 namespace breakeven {
 namespace {
 
-double number(const Value& object, const char* key) { return static_cast<double>(object.at(key).as_quantity(Unit::none)); }
+double number(const Value& object, const char* key) {
+  return static_cast<double>(object.at(key).as_quantity(Unit::none));
+}
 
 class Sweep : public testing::Test {
  protected:
   Sweep() {
     std::string eleven;
-    for (int i = 0; i < 11; ++i) eleven += fmt::format("{0} send to={1} count=0; {1} recv from={0} count=0;", i % 2, 1 - i % 2);
+    for (int i = 0; i < 11; ++i)
+      eleven += fmt::format("{0} send to={1} count=0; {1} recv from={0} count=0;", i % 2, 1 - i % 2);
     scratch_.write("short.jsonl", trace_text(2, eleven));
     scratch_.write("bulk.jsonl", trace_text(2, "0 send to=1 count=100000; 1 recv from=0 count=100000"));
   }
 
   Exit run_with(const std::string& body, const std::vector<std::string>& more = {}) {
-    const std::string path = scratch_.write("s.json", "{\"breakeven_scenario\": 1, \"platforms\": [\"reference\"],\n" + body + "}");
+    const std::string path =
+        scratch_.write("s.json", "{\"breakeven_scenario\": 1, \"platforms\": [\"reference\"],\n" + body + "}");
     return command(Changes{"run", path, "-o", scratch_.path("out")} + more);
   }
 
@@ -28,7 +32,8 @@ class Sweep : public testing::Test {
 
   static std::string latency_question(const std::string& baseline = R"("short")") {
     return R"("workload": {"trace": "short.jsonl"}, "variants": {"short": {}, "bulk": {"workload.trace": "bulk.jsonl"}},
-              "sweep": {"parameter": "link.latency", "from": "100ns", "to": "100us", "scale": "log"}, "baseline": )" + baseline;
+              "sweep": {"parameter": "link.latency", "from": "100ns", "to": "100us", "scale": "log"}, "baseline": )" +
+           baseline;
   }
 
   Scratch scratch_;
@@ -51,7 +56,8 @@ TEST_F(Sweep, FindsTheCrossoverThatTheTimingLawGives) {
   int simulated_ends = 0;
   for (const Value& point : all.at("points").items()) {
     const Time latency = point.at("x").as_time();
-    EXPECT_EQ(point.at("time_s").as_time(), point.at("variant").as_string() == "bulk" ? 101_us + latency : 11_us + 11 * latency);
+    EXPECT_EQ(point.at("time_s").as_time(),
+              point.at("variant").as_string() == "bulk" ? 101_us + latency : 11_us + 11 * latency);
     simulated_ends += latency == found.at("low").as_time() || latency == found.at("high").as_time() ? 1 : 0;
   }
   EXPECT_EQ(simulated_ends, 4);
@@ -88,7 +94,8 @@ TEST_F(Sweep, GoesOnPastAnImpossibleVariantAndFindsItsLimit) {
   const Exit exit = run_with(R"("workload": {"pattern": "ga_sync", "targets": 1}, "baseline": "torus",
     "variants": {"torus": {}, "small": {"topology.dims": [21]}}, "sweep": {"parameter": "workload.ranks", "values": [2, 8, 64]})");
   EXPECT_EQ(exit.status, 0);
-  EXPECT_THAT(exit.out, HasSubstr(R"("small" is impossible when workload.ranks is 22 or more: 22 ranks need 22 nodes)"));
+  EXPECT_THAT(exit.out,
+              HasSubstr(R"("small" is impossible when workload.ranks is 22 or more: 22 ranks need 22 nodes)"));
   const Value last = results().at("points").items().back();
   EXPECT_TRUE(last.at("time_s").is(Value::Kind::null));
   EXPECT_THAT(last.at("reason").as_string(), HasSubstr("has only 21"));
@@ -101,7 +108,8 @@ TEST_F(Sweep, ResultsDoNotDependOnTheNumberOfJobs) {
 }
 
 TEST_F(Sweep, UsersTextStaysText) {
-  const Exit exit = run_with(R"json("title": "'<script>x</script> `touch hit` @m\n\"; system('touch hit') #\\", "workload": {"trace": "short.jsonl"},
+  const Exit exit = run_with(
+      R"json("title": "'<script>x</script> `touch hit` @m\n\"; system('touch hit') #\\", "workload": {"trace": "short.jsonl"},
     "variants": {"=1+1,\"a\"": {}, "<b>'`touch hit`'\n!touch hit": {}}, "baseline": "=1+1,\"a\"",
     "sweep": {"parameter": "link.latency", "values": ["1us", "2us"], "label": "$x_{1}' . system('touch hit') . '"})json");
   EXPECT_THAT(exit.messages, Not(HasSubstr("warning")));
@@ -118,7 +126,8 @@ TEST_F(Sweep, BadScenariosExitWith2AndWriteNothing) {
     EXPECT_FALSE(std::filesystem::exists(scratch_.path("out/results.json")));
     return exit.messages;
   };
-  EXPECT_THAT(failure(latency_question(R"("shrot")")), HasSubstr(R"(s.json:3: baseline: unknown variant "shrot"; did you mean "short"?)"));
+  EXPECT_THAT(failure(latency_question(R"("shrot")")),
+              HasSubstr(R"(s.json:3: baseline: unknown variant "shrot"; did you mean "short"?)"));
   EXPECT_THAT(failure(latency_question() + R"(, "titel": "x")"), HasSubstr(R"(s.json:3: unknown key "titel")"));
   EXPECT_THAT(failure(latency_question(), {"--set", "sweep.parameter=mpi.progress"}), HasSubstr("not a number"));
   EXPECT_THAT(failure(latency_question(), {"--set", "sweep.from=0"}), HasSubstr("log scale"));

@@ -29,7 +29,8 @@ std::string with_quotes(const std::string& text) {
       continue;
     }
     std::string word = text.substr(at, end - at);
-    const bool is_bare = word.find_first_not_of("0123456789-.") == std::string::npos || word == "true" || word == "false" || word == "null";
+    const bool is_bare = word.find_first_not_of("0123456789-.") == std::string::npos || word == "true" ||
+                         word == "false" || word == "null";
     std::ranges::replace(word, '+', ',');
     json += is_bare ? word : '"' + word + '"';
     at = end;
@@ -64,7 +65,9 @@ Settings settings_with(const Changes& changes) {
   Settings own;
   for (const std::string& change : changes) own.set_from_argument(change);
   const Settings chosen = own.take_prefixed("platform");
-  Settings settings = load_platform(chosen.find("platform") != nullptr ? *chosen.find("platform") : argument("reference", "test")).settings;
+  Settings settings =
+      load_platform(chosen.find("platform") != nullptr ? *chosen.find("platform") : argument("reference", "test"))
+          .settings;
   settings.override_with(own);
   return settings;
 }
@@ -87,7 +90,8 @@ std::string trace_text(int ranks, const std::string& lines) {
 
 Result run(int ranks, const std::string& lines, const Changes& changes) {
   const Scratch scratch;
-  return simulate(settings_with(changes + Changes{"workload.trace=" + scratch.write("t.jsonl", trace_text(ranks, lines))}));
+  return simulate(
+      settings_with(changes + Changes{"workload.trace=" + scratch.write("t.jsonl", trace_text(ranks, lines))}));
 }
 
 Result run_pattern(const std::string& pattern, const Changes& changes) {
@@ -112,7 +116,9 @@ std::string failure_of(int ranks, const std::string& lines, const Changes& chang
 }
 
 Time time_in_epoch(const std::string& lines, const Changes& changes, int ranks) {
-  const std::string opening = "all win_allocate win=w bytes=2GiB; all win_lock_all win=w assert=[nocheck]; 0 compute time=1ms; 0 mark name=start;";
+  const std::string opening =
+      "all win_allocate win=w bytes=2GiB; all win_lock_all win=w assert=[nocheck]; 0 compute time=1ms; 0 mark "
+      "name=start;";
   return run(ranks, opening + lines + "; 0 mark name=end", changes).measured_time();
 }
 

@@ -1,0 +1,122 @@
+#include "mpi_frontend/comm/creation.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "mpi_frontend/comm/groups.hpp"
+
+namespace breakeven {
+
+Task<> agree_on_context(const Team& team) {
+  constexpr Reduction common_bits{Operator::band, Predefined::uint32};
+  co_await allreduce(team, Payload(256), common_bits);
+}
+
+void name_communicator(Rank& self, const Op& op, const Ref<Communicator>& made) {
+  const Name name = op[key::new_name];
+  if (name == Name::world || name == Name::self)
+    throw BadArgument("{} is a predefined communicator", self.world.show(name));
+  self.comms.set(name, {made, made == nullptr ? 0 : made->rank_of(self.id)});
+}
+
+namespace {
+
+constexpr Key<int> color{{"color", Syntax::color, "Ranks of one color get one communicator.", 0, Width::always_int}};
+constexpr Key<int> order{
+    {"key", Syntax::integer, "Orders the ranks in it. Ties keep their order.", 0, Width::always_int}};
+constexpr Key<bool> left_out{
+    {"split_type", Syntax::choice, "What the ranks share.", 0, Width::wide, "shared,undefined"}};
+
+/// What the ranks of a split put together.
+struct Parts {
+  struct Part {
+    std::vector<std::pair<int, int>> keys_and_ranks;
+    Ref<Communicator> made;
+  };
+  std::map<int, Part> by_color;
+};
+
+Task<> split_by(Rank& self, const Op& op, int own_color) {
+  const Comm comm = self.comm(op[key::comm]);
+  const CollectiveCall call(self, comm, {}, std::make_shared<Parts>());
+  Parts::Part& part = call.shared<Parts>()->by_color[own_color];
+  part.keys_and_ranks.emplace_back(op[order], comm.rank);
+  const Offsets color_and_key = equal_blocks(8);
+  co_await allgather(call.team, Payload(8), color_and_key);
+  co_await agree_on_context(call.team);
+  if (own_color != undefined && part.made == nullptr) {
+    std::ranges::sort(part.keys_and_ranks);
+    std::vector<int> members;
+    members.reserve(part.keys_and_ranks.size());
+    for (const auto& [key, rank] : part.keys_and_ranks) members.push_back(comm->members()[rank]);
+    part.made = make_communicator(self.world, std::move(members));
+  }
+  name_communicator(self, op, part.made);
+}
+
+Task<> split(Rank& self, const Op& op) { return split_by(self, op, op[color]); }
+
+Task<> split_type(Rank& self, const Op& op) {
+  return split_by(self, op, op[left_out] ? undefined : self.world.machine.placement.node_of(self.id));
+}
+
+Task<> dup(Rank& self, const Op& op) {
+  const Comm comm = self.comm(op[key::comm]);
+  const CollectiveCall call(self, comm, {}, std::make_shared<Ref<Communicator>>());
+  Ref<Communicator>& made = *call.shared<Ref<Communicator>>();
+  if (made == nullptr) {
+    made = make_communicator(self.world, comm->members());
+    made->topology = comm->topology;
+  }
+  co_await agree_on_context(call.team);
+  name_communicator(self, op, made);
+}
+
+/// Ranks may give different groups, as long as each group's members all give it.
+Task<> create(Rank& self, const Op& op) {
+  struct Made {
+    std::map<std::vector<int>, Ref<Communicator>> by_group;
+    IntMap<const std::vector<int>*> given_by;
+  };
+  const Comm comm = self.comm(op[key::comm]);
+  const CollectiveCall call(self, comm, {}, std::make_shared<Made>());
+  Made& all = *call.shared<Made>();
+  const auto entry = all.by_group.try_emplace(group_in(self, op, *comm.shared)).first;
+  const std::vector<int>& group = entry->first;
+  all.given_by[comm.rank] = &group;
+  co_await agree_on_context(call.team);
+  if (entry->second == nullptr && !group.empty()) {
+    std::vector<int> members;
+    for (const int rank : group) {
+      if (all.given_by[rank] != &group) throw BrokenRule("rank {} is in this group, but gives another", rank);
+      members.push_back(comm->members()[rank]);
+    }
+    entry->second = make_communicator(self.world, std::move(members));
+  }
+  name_communicator(self, op, std::ranges::find(group, comm.rank) == group.end() ? nullptr : entry->second);
+}
+
+Task<> release(Rank& self, const Op& op) {
+  if (op[key::comm] == Name::world || op[key::comm] == Name::self)
+    throw BrokenRule("a predefined communicator cannot be freed");
+  self.comm(op[key::comm]);
+  self.comms.erase(op[key::comm]);
+  return {};
+}
+
+constexpr auto call = OpSpec::Role::call;
+
+const OpSpec ops[] = {
+    {"comm_dup", call, "A communicator of the same ranks and topology.", {&key::new_name}, {&key::comm}, dup},
+    {"comm_split", call, "A communicator for each color.", {&key::new_name}, {&key::comm, &color, &order}, split},
+    {"comm_split_type",
+     call,
+     "A communicator for each node.",
+     {&key::new_name},
+     {&key::comm, &left_out, &order},
+     split_type},
+    {"comm_create", call, "A communicator of a group.", {&key::new_name, &key::group}, {&key::comm}, create},
+    {"comm_free", call, "Frees a communicator. What was started on it goes on.", {&key::comm}, {}, release}};
+
+}  // namespace
+}  // namespace breakeven

@@ -1,0 +1,107 @@
+#include "mpi_frontend/comm/groups.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace breakeven {
+namespace {
+
+/// World ranks.
+using Group = std::shared_ptr<const std::vector<int>>;
+
+constexpr Key<Name> first{{"group", Syntax::name, "A group's name."}};
+constexpr Key<Name> second{{"other", Syntax::name, "The second group."}};
+constexpr Key<List> picked{{"ranks", Syntax::rank, "Ranks in the group."}};
+
+std::unordered_set<int> distinct(List ranks, std::size_t size) {
+  std::unordered_set<int> seen;
+  for (const std::int64_t rank : ranks) {
+    if (rank >= static_cast<std::int64_t>(size))
+      throw BadArgument("rank {} is out of range: there are {} ranks", rank, size);
+    if (!seen.insert(static_cast<int>(rank)).second) throw BrokenRule("rank {} is in the group twice", rank);
+  }
+  return seen;
+}
+
+const std::vector<int>& named(const Rank& self, Name name) { return *self.groups.at(self.world, "group", name); }
+
+Task<> define(Rank& self, const Op& op, std::vector<int> members) {
+  self.groups.set(op[key::new_name], std::make_shared<const std::vector<int>>(std::move(members)));
+  return {};
+}
+
+/// The group is the communicator's own list, which it keeps alive.
+Task<> comm_group(Rank& self, const Op& op) {
+  const Comm comm = self.comm(op[key::comm]);
+  self.groups.set(op[key::new_name], Group(&comm->members(), [owner = comm.shared](const std::vector<int>*) {}));
+  return {};
+}
+
+Task<> include(Rank& self, const Op& op) {
+  const std::vector<int>& old = named(self, op[first]);
+  distinct(op[picked], old.size());
+  std::vector<int> members;
+  for (const std::int64_t rank : op[picked]) members.push_back(old[rank]);
+  return define(self, op, std::move(members));
+}
+
+Task<> exclude(Rank& self, const Op& op) {
+  const std::vector<int>& old = named(self, op[first]);
+  const std::unordered_set<int> excluded = distinct(op[picked], old.size());
+  std::vector<int> members;
+  for (int rank = 0; rank < std::ssize(old); ++rank) {
+    if (!excluded.contains(rank)) members.push_back(old[rank]);
+  }
+  return define(self, op, std::move(members));
+}
+
+/// Those of `from` that are, or are not, in `other`.
+std::vector<int> filtered(std::vector<int> from, const std::vector<int>& other, bool in_other) {
+  const std::unordered_set<int> others(other.begin(), other.end());
+  std::erase_if(from, [&](int member) { return others.contains(member) != in_other; });
+  return from;
+}
+
+template <bool in_other>
+Task<> filter(Rank& self, const Op& op) {
+  return define(self, op, filtered(named(self, op[first]), named(self, op[second]), in_other));
+}
+
+Task<> unite(Rank& self, const Op& op) {
+  std::vector<int> members = named(self, op[first]);
+  std::ranges::copy(filtered(named(self, op[second]), members, false), std::back_inserter(members));
+  return define(self, op, std::move(members));
+}
+
+Task<> release(Rank& self, const Op& op) {
+  named(self, op[first]);
+  self.groups.erase(op[first]);
+  return {};
+}
+
+constexpr auto call = OpSpec::Role::call;
+const OpSpec::Keys two_groups = {&key::new_name, &first, &second};
+
+const OpSpec ops[] = {
+    {"comm_group", call, "A communicator's group.", {&key::new_name}, {&key::comm}, comm_group},
+    {"group_incl", call, "Some ranks of a group, in this order.", {&key::new_name, &first, &picked}, {}, include},
+    {"group_excl", call, "A group without some ranks.", {&key::new_name, &first, &picked}, {}, exclude},
+    {"group_union", call, "The ranks of either group.", two_groups, {}, unite},
+    {"group_intersection", call, "The ranks of both groups.", two_groups, {}, filter<true>},
+    {"group_difference", call, "The ranks of the first group only.", two_groups, {}, filter<false>},
+    {"group_free", call, "Frees a group.", {&first}, {}, release}};
+
+}  // namespace
+
+std::vector<int> group_in(const Rank& self, const Op& op, const Communicator& comm) {
+  const List given = op[key::group];
+  if (given.empty() || given[0] >= 0) {
+    distinct(given, comm.size());
+    return {given.begin(), given.end()};
+  }
+  std::vector<int> ranks;
+  for (const int member : named(self, static_cast<Name>(-given[0]))) ranks.push_back(comm.rank_of(member));
+  return ranks;
+}
+
+}  // namespace breakeven

@@ -1,0 +1,184 @@
+// The constructors of virtual topologies. None of them reorders ranks.
+
+#include <algorithm>
+#include <map>
+
+#include "mpi_frontend/comm/creation.hpp"
+#include "mpi_frontend/neighborhood/topology_keys.hpp"
+#include "mpi_frontend/neighborhood/virtual_topology.hpp"
+
+namespace breakeven {
+namespace {
+
+constexpr std::size_t most_dimensions = 32;
+
+constexpr Key<List> remaining{{"remain_dims", Syntax::flag, "Which dimensions are kept."}};
+constexpr Key<List> degrees{
+    {"degrees", Syntax::natural, "How many of destinations each of sources has.", 0, Width::always_int}};
+constexpr Key<bool> reorder{
+    {"reorder", Syntax::flag, "Allows ranks to be renumbered. Like MPICH, this library never does."}};
+
+Ref<Communicator> with_topology(World& world, std::vector<int> members,
+                                std::shared_ptr<const VirtualTopology> topology) {
+  Ref<Communicator> made = make_communicator(world, std::move(members));
+  made->topology = std::move(topology);
+  return made;
+}
+
+const CartesianGrid& grid_of(const Comm& comm) {
+  if (comm->topology == nullptr || !comm->topology->is_cartesian())
+    throw BrokenRule("the communicator has no Cartesian topology");
+  return comm->topology->stencil()->grid;
+}
+
+CartesianGrid read_grid(const Op& op, int ranks) {
+  const List dims = op[key::dims];
+  if (dims.size() > most_dimensions) throw BadArgument("more than the limit of {} dimensions", most_dimensions);
+  if (op.has(key::periods) && op[key::periods].size() != dims.size())
+    throw BadArgument("periods and dims differ in length");
+  std::int64_t size = 1;
+  for (const std::int64_t length : dims) {
+    if (length == 0) throw BrokenRule("a dimension must have at least one rank");
+    if ((size *= length) > ranks) throw BrokenRule("the grid is larger than the communicator's {} ranks", ranks);
+  }
+  CartesianGrid grid{{dims.begin(), dims.end()}, {op[key::periods].begin(), op[key::periods].end()}};
+  grid.periods.resize(dims.size());
+  return grid;
+}
+
+Task<> cart_create(Rank& self, const Op& op) {
+  const Comm comm = self.comm(op[key::comm]);
+  const CartesianGrid grid = read_grid(op, comm->size());
+  std::vector<std::int64_t> shape(grid.dims.begin(), grid.dims.end());
+  shape.insert(shape.end(), grid.periods.begin(), grid.periods.end());
+  const CollectiveCall call(self, comm, {.other = fingerprint(shape), .other_name = "the grid"},
+                            std::make_shared<Ref<Communicator>>());
+  Ref<Communicator>& made = *call.shared<Ref<Communicator>>();
+  if (made == nullptr) {
+    made = with_topology(self.world, {comm->members().begin(), comm->members().begin() + grid.size()},
+                         std::make_shared<VirtualTopology>(grid));
+  }
+  co_await agree_on_context(call.team);
+  name_communicator(self, op, comm.rank < grid.size() ? made : nullptr);
+}
+
+Task<> cart_sub(Rank& self, const Op& op) {
+  using Slices = std::map<std::vector<int>, Ref<Communicator>>;
+  const Comm comm = self.comm(op[key::comm]);
+  const CartesianGrid& grid = grid_of(comm);
+  const List kept = op[remaining];
+  if (kept.size() != grid.dims.size())
+    throw BadArgument("remain_dims has {} items for {} dimensions", kept.size(), grid.dims.size());
+  const CollectiveCall call(self, comm, {.other = fingerprint(kept), .other_name = "remain_dims"},
+                            std::make_shared<Slices>());
+  std::vector<int> corner = grid.coordinates_of(comm.rank);
+  CartesianGrid slice;
+  for (std::size_t d = 0; d < kept.size(); ++d) {
+    if (kept[d] == 0) continue;
+    corner[d] = 0;
+    slice.dims.push_back(grid.dims[d]);
+    slice.periods.push_back(grid.periods[d]);
+  }
+  Ref<Communicator>& made = (*call.shared<Slices>())[corner];
+  if (made == nullptr) {
+    std::vector<int> members;
+    for (int rank = 0; rank < slice.size(); ++rank) {
+      const std::vector<int> within = slice.coordinates_of(rank);
+      for (std::size_t d = 0, next = 0; d < kept.size(); ++d) corner[d] = kept[d] != 0 ? within[next++] : corner[d];
+      members.push_back(comm->members()[grid.shifted(0, corner, 1)]);
+    }
+    made = with_topology(self.world, std::move(members), std::make_shared<VirtualTopology>(slice));
+  }
+  co_await agree_on_context(call.team);
+  name_communicator(self, op, made);
+}
+
+/// What the ranks put together for a distributed graph.
+struct Edges {
+  std::vector<VirtualTopology::Adjacency> lists;
+  std::map<int, std::vector<std::pair<int, int>>> given_by;
+  Ref<Communicator> made;
+};
+
+std::vector<int> ranks_in(const Comm& comm, List list) {
+  for (const std::int64_t rank : list) comm->world_rank(static_cast<int>(rank));
+  return {list.begin(), list.end()};
+}
+
+std::optional<Stencil> read_stencil(const Comm& comm, const Op& op) {
+  if (!op.has(key::stencil)) return std::nullopt;
+  Stencil stencil{grid_of(comm), {}};
+  const std::size_t dimensions = stencil.grid.dims.size();
+  const List flat = op[key::stencil];
+  if (dimensions == 0 || flat.size() % dimensions != 0)
+    throw BadArgument("stencil needs {} numbers for each offset", dimensions);
+  if (std::ranges::any_of(flat, [](std::int64_t steps) { return std::abs(steps) > most_ranks; }))
+    throw BadArgument("an offset is longer than any grid");
+  for (std::size_t at = 0; at < flat.size(); at += dimensions)
+    stencil.offsets.emplace_back(&flat[at], &flat[at] + dimensions);
+  return stencil;
+}
+
+template <bool adjacent>
+Task<> dist_graph_create(Rank& self, const Op& op) {
+  const Comm comm = self.comm(op[key::comm]);
+  const CollectiveCall call(self, comm, {.other = fingerprint(op[key::stencil]), .other_name = "stencil"},
+                            std::make_shared<Edges>());
+  Edges& edges = *call.shared<Edges>();
+  edges.lists.resize(comm->size());
+  const std::vector<int> from = ranks_in(comm, op[key::sources]);
+  const std::vector<int> to = ranks_in(comm, op[key::destinations]);
+  if (adjacent) {
+    edges.lists[comm.rank] = {from, to};
+  } else {
+    auto& own = edges.given_by[comm.rank];
+    for (std::size_t i = 0; i < std::min(from.size(), op[degrees].size()); ++i) {
+      for (std::int64_t edge = 0; edge < op[degrees][i] && own.size() <= to.size(); ++edge)
+        own.emplace_back(from[i], own.size() < to.size() ? to[own.size()] : 0);
+    }
+    if (op[degrees].size() != from.size() || own.size() != to.size())
+      throw BadArgument("degrees do not match sources and destinations");
+    // Each rank learns how many edges it is to be told of.
+    constexpr Reduction counts{Operator::sum, Predefined::int32};
+    const Offsets two_each = equal_blocks(8);
+    co_await reduce_scatter(call.team, Payload(two_each(comm->size())), counts, two_each);
+  }
+  co_await agree_on_context(call.team);
+  if (edges.made == nullptr) {
+    for (const auto& [rank, given] : edges.given_by) {
+      for (const auto& [source, destination] : given) {
+        edges.lists[source].destinations.push_back(destination);
+        edges.lists[destination].sources.push_back(source);
+      }
+    }
+    edges.made = with_topology(self.world, comm->members(),
+                               std::make_shared<VirtualTopology>(edges.lists, read_stencil(comm, op)));
+  }
+  name_communicator(self, op, edges.made);
+}
+
+constexpr auto call = OpSpec::Role::call;
+
+const OpSpec ops[] = {
+    {"cart_create",
+     call,
+     "A communicator with a Cartesian topology.",
+     {&key::new_name, &key::dims},
+     {&key::comm, &key::periods, &reorder},
+     cart_create},
+    {"cart_sub", call, "Cuts a Cartesian topology into slices.", {&key::new_name, &remaining}, {&key::comm}, cart_sub},
+    {"dist_graph_create_adjacent",
+     call,
+     "A communicator with a graph of which each rank gives its own edges, in and out.",
+     {&key::new_name},
+     {&key::comm, &key::sources, &key::destinations, &key::stencil, &reorder},
+     dist_graph_create<true>},
+    {"dist_graph_create",
+     call,
+     "The same from edges that any rank gives. Neighbors are in the order of the ranks that gave them.",
+     {&key::new_name},
+     {&key::comm, &key::sources, &degrees, &key::destinations, &reorder},
+     dist_graph_create<false>}};
+
+}  // namespace
+}  // namespace breakeven
