@@ -17,21 +17,15 @@
 namespace breakeven {
 namespace {
 
-Value record(std::initializer_list<std::pair<const char*, std::string_view>> fields) {
-  Value object = Value::object();
-  for (const auto& [key, text] : fields) object.add(key, Value::of_string(text));
-  return object;
-}
-
 template <class Filter>
 Value parameters_where(Filter wanted) {
   Value list = Value::array();
   for (const Parameter* each : all_parameters()) {
     if (!wanted(*each)) continue;
-    list.push(record({{"path", each->path()},
-                      {"default", each->default_value()},
-                      {"takes", each->range()},
-                      {"meaning", each->help()}}));
+    list.push(Value::of_texts({{"path", each->path()},
+                               {"default", each->default_value()},
+                               {"takes", each->range()},
+                               {"meaning", each->help()}}));
   }
   return list;
 }
@@ -42,7 +36,8 @@ Value parameters_of(std::string_view pattern) {
 
 Value settings_list(const Settings& settings) {
   Value list = Value::array();
-  for (const auto& [path, value] : settings.values()) list.push(record({{"path", path}, {"value", value.to_text()}}));
+  for (const auto& [path, value] : settings.values())
+    list.push(Value::of_texts({{"path", path}, {"value", value.to_text()}}));
   return list;
 }
 
@@ -55,9 +50,10 @@ Value describe_platform(const Value& reference, const Settings& overrides) {
     const std::string source = overrides.find(path) != nullptr   ? "--set"
                                : platform.sources.contains(path) ? platform.sources.at(path)
                                                                  : "none given";
-    parameters.push(record({{"path", path}, {"value", value.to_text()}, {"source", source}}));
+    parameters.push(Value::of_texts({{"path", path}, {"value", value.to_text()}, {"source", source}}));
   }
-  return record({{"platform", platform.name}, {"description", platform.description}}).add("parameters", parameters);
+  return Value::of_texts({{"platform", platform.name}, {"description", platform.description}})
+      .add("parameters", parameters);
 }
 
 Value describe_scenario(const Value& reference, const Settings& overrides) {
@@ -67,19 +63,19 @@ Value describe_scenario(const Value& reference, const Settings& overrides) {
   for (const Platform& platform : scenario.platforms) platforms.push_back(platform.name);
   Value variants = Value::array();
   for (const Variant& variant : scenario.variants) {
-    variants.push(record({{"name", variant.name},
-                          {"baseline", variant.is_baseline ? "yes" : ""},
-                          {"settings", variant.overrides.to_string()}}));
+    variants.push(Value::of_texts({{"name", variant.name},
+                                   {"baseline", variant.is_baseline ? "yes" : ""},
+                                   {"settings", variant.overrides.to_string()}}));
   }
   const Axis& axis = scenario.axis;
   Settings common = scenario.common;
   common.override_with(scenario.overrides);
-  return record({{"scenario", scenario.name},
-                 {"title", scenario.title},
-                 {"description", scenario.description},
-                 {"platforms", join(platforms, ", ")},
-                 {"sweep", axis.path() + " from " + axis.format(axis.grid().front()) + " to " +
-                               axis.format(axis.grid().back())}})
+  return Value::of_texts({{"scenario", scenario.name},
+                          {"title", scenario.title},
+                          {"description", scenario.description},
+                          {"platforms", join(platforms, ", ")},
+                          {"sweep", axis.path() + " from " + axis.format(axis.grid().front()) + " to " +
+                                        axis.format(axis.grid().back())}})
       .add("settings", settings_list(common))
       .add("variants", variants);
 }
@@ -105,16 +101,17 @@ std::vector<const OpSpec*> sorted_ops() {
 Value describe_op(const OpSpec& op) {
   Value keys = Value::array();
   for (std::size_t slot = 0; slot < op.keys().size(); ++slot) {
-    keys.push(record({{"key", op.keys()[slot]->name},
-                      {"required", slot < op.required_keys() ? "yes" : ""},
-                      {"meaning", meaning_of(*op.keys()[slot])}}));
+    keys.push(Value::of_texts({{"key", op.keys()[slot]->name},
+                               {"required", slot < op.required_keys() ? "yes" : ""},
+                               {"meaning", meaning_of(*op.keys()[slot])}}));
   }
   const Value parameters = parameters_where([&](const Parameter& each) {
     // mpi.reduce_scatter is for reduce_scatter_block too, and mpi.flush for win_flush_all.
     const std::string_view call = std::string_view(op.name()).substr(op.name().starts_with("win_") ? 4 : 0);
     return each.path().starts_with("mpi.") && call.starts_with(each.path().substr(4));
   });
-  return record({{op.role() == OpSpec::Role::proposal ? "proposal" : "op", op.name()}, {"description", op.help()}})
+  return Value::of_texts(
+             {{op.role() == OpSpec::Role::proposal ? "proposal" : "op", op.name()}, {"description", op.help()}})
       .add("keys", keys)
       .add("parameters", parameters);
 }
@@ -123,14 +120,14 @@ Value describe_ops() {
   Value ops = Value::array();
   std::set<std::pair<std::string_view, std::string>> meanings;
   for (const OpSpec* op : sorted_ops()) {
-    ops.push(record({{"op", op->name() + (op->has_large_form() ? "[_c]" : "")},
-                     {"required", key_names(*op, true)},
-                     {"optional", key_names(*op, false)},
-                     {"meaning", op->help()}}));
+    ops.push(Value::of_texts({{"op", op->name() + (op->has_large_form() ? "[_c]" : "")},
+                              {"required", key_names(*op, true)},
+                              {"optional", key_names(*op, false)},
+                              {"meaning", op->help()}}));
     for (const KeyInfo* key : op->keys()) meanings.emplace(key->name, meaning_of(*key));
   }
   Value keys = Value::array();
-  for (const auto& [name, meaning] : meanings) keys.push(record({{"key", name}, {"meaning", meaning}}));
+  for (const auto& [name, meaning] : meanings) keys.push(Value::of_texts({{"key", name}, {"meaning", meaning}}));
   return Value::object().add("ops", ops).add("keys", keys);
 }
 
@@ -146,19 +143,20 @@ Value describe_parameters() {
 Value listing() {
   Value platforms = Value::array();
   for (const std::string& name : shipped_names("platform")) {
-    platforms.push(record({{"name", name}, {"description", load_platform(argument(name, "list")).description}}));
+    platforms.push(
+        Value::of_texts({{"name", name}, {"description", load_platform(argument(name, "list")).description}}));
   }
   Value scenarios = Value::array();
   for (const std::string& name : shipped_names("scenario")) {
-    scenarios.push(record({{"name", name}, {"description", load_scenario(argument(name, "list")).title}}));
+    scenarios.push(Value::of_texts({{"name", name}, {"description", load_scenario(argument(name, "list")).title}}));
   }
   Value patterns = Value::array();
   for (const PatternSpec* pattern : all_patterns())
-    patterns.push(record({{"name", pattern->name}, {"description", pattern->help}}));
+    patterns.push(Value::of_texts({{"name", pattern->name}, {"description", pattern->help}}));
   Value proposals = Value::array();
   for (const OpSpec* op : sorted_ops()) {
     if (op->role() == OpSpec::Role::proposal)
-      proposals.push(record({{"name", op->name()}, {"description", op->help()}}));
+      proposals.push(Value::of_texts({{"name", op->name()}, {"description", op->help()}}));
   }
   return Value::object()
       .add("platforms", platforms)
@@ -182,7 +180,7 @@ Value description_of(const std::string& name, const Settings& overrides) {
     entries.emplace(each, [&] { return describe_scenario(reference, overrides); });
   for (const PatternSpec* each : all_patterns()) {
     entries.emplace(each->name, [each] {
-      return record({{"pattern", each->name}, {"description", each->help}})
+      return Value::of_texts({{"pattern", each->name}, {"description", each->help}})
           .add("parameters", parameters_of(each->name));
     });
   }

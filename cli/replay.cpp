@@ -8,6 +8,7 @@
 #include "models/platform.hpp"
 #include "mpi_frontend/patterns/pattern.hpp"
 #include "mpi_frontend/simulate.hpp"
+#include "sim/text.hpp"
 #include "study/table.hpp"
 
 namespace breakeven {
@@ -38,6 +39,15 @@ void print(const Result& result, const Platform& platform, std::ostream& out) {
     marks.push_back({name, format_time(mark.first), format_time(mark.last)});
   for (const Table* table : {&calls, &marks}) {
     if (table->size() > 1) out << '\n' << to_text(*table, false);
+  }
+  for (const WindowReport& report : result.windows) {
+    out << fmt::format("\nAccumulates on the window {}, with {}\n", in_quotes(report.window),
+                       report.hints.empty() ? "no hints" : report.hints);
+    Table uses = {{"operator", "type", "calls", "path", "why"}};
+    for (const WindowReport::Use& use : report.uses)
+      uses.push_back({use.operation, use.type, std::to_string(use.calls), use.path, use.why});
+    out << to_text(uses, false);
+    if (!report.to_unlock_nic.empty()) out << "  To unlock the NIC: " << report.to_unlock_nic << '\n';
   }
 }
 

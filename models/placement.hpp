@@ -33,7 +33,9 @@ class Placement {
     int port;
   };
 
-  int nodes_;
+  void seat(const std::vector<int>& node_of_rank, int per_node);
+
+  int nodes_ = 0;
   int nics_per_node_;
   std::unique_ptr<Topology> topology_;
   std::vector<Seat> seats_;

@@ -55,13 +55,6 @@ void check_settings(const Settings& settings, std::string_view pattern) {
   for (const auto& [path, value] : settings.values()) parameter_for(value, pattern).check(value);
 }
 
-Rate RateParameter::parse(const Value& given) const {
-  if (to_lower(given.to_text()) == "unlimited") return {};
-  const auto rate = static_cast<double>(given.as_quantity(Unit::bytes_per_second));
-  if (!(rate >= 1)) given.fail("a rate must be at least 1 B/s");
-  return Rate::per_second(rate);
-}
-
 std::string IntegerParameter::range() const {
   const auto show = [&](std::int64_t bound) { return format_quantity(static_cast<double>(bound), unit_); };
   return most_ == INT64_MAX ? fmt::format("{} or more", show(least_))

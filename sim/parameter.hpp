@@ -86,7 +86,7 @@ class RateParameter final : public TypedParameter<Rate> {
   Unit unit() const override { return Unit::bytes_per_second; }
 
  private:
-  Rate parse(const Value& given) const override;
+  Rate parse(const Value& given) const override { return given.as_rate(); }
 };
 
 class IntegerParameter final : public TypedParameter<std::int64_t> {

@@ -33,6 +33,12 @@ Value Value::of_number(double number) {
   return std::isfinite(number) ? of_literal(fmt::format("{}", number)) : Value();
 }
 
+Value Value::of_texts(std::initializer_list<std::pair<const char*, std::string_view>> members) {
+  Value all = object();
+  for (const auto& [key, text] : members) all.add(key, of_string(text));
+  return all;
+}
+
 Value& Value::place(std::string key, Origin origin) {
   key_ = std::move(key);
   origin_ = std::move(origin);
@@ -96,6 +102,13 @@ Time Value::as_time() const {
   } catch (const InputError& error) {
     fail(error.what());
   }
+}
+
+Rate Value::as_rate() const {
+  if (to_lower(to_text()) == "unlimited") return {};
+  const auto rate = static_cast<double>(as_quantity(Unit::bytes_per_second));
+  if (!(rate >= 1)) fail("a rate must be at least 1 B/s");
+  return Rate::per_second(rate);
 }
 
 std::string Value::as_path() const {

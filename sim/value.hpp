@@ -35,6 +35,8 @@ class Value {
   static Value of_string(std::string_view text);
   static Value array();
   static Value object();
+  /// An object of strings.
+  static Value of_texts(std::initializer_list<std::pair<const char*, std::string_view>> members);
 
   Kind kind() const { return kind_; }
   bool is(Kind kind) const { return kind_ == kind; }
@@ -52,6 +54,7 @@ class Value {
   long double as_quantity(Unit unit) const;
   std::int64_t as_integer(std::int64_t least, std::int64_t most, Unit unit = Unit::none) const;
   Time as_time() const;
+  Rate as_rate() const;
   /// A file's name, made relative to the file in which it was written.
   std::string as_path() const;
   /// The index of this string among `choices`.

@@ -60,8 +60,8 @@ class Worker {
  public:
   Worker(std::size_t its_point, const Settings& settings) : point(its_point) {
     std::array<int, 2> ends{};
-    if (pipe(ends.data()) != 0 || (process_ = fork()) < 0)
-      throw std::system_error(errno, std::generic_category(), "cannot start a worker");
+    process_ = pipe(ends.data()) == 0 ? fork() : -1;
+    if (process_ < 0) throw std::system_error(errno, std::generic_category(), "cannot start a worker");
     if (process_ == 0) work(settings, ends[1]);
     close(ends[1]);
     pipe_ = ends[0];

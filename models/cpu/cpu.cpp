@@ -13,6 +13,9 @@ const ChoiceParameter<Progress> progress_mode{
 const TimeParameter interrupt_time{{"cpu.interrupt", "0s", "Entering and leaving one interrupt."}};
 const TimeParameter thread_lock_time{
     {"cpu.thread_lock", "0s", "Taking the library's lock from the helper thread, in every MPI call."}};
+const TimeParameter interrupt_mask_time{
+    {"cpu.interrupt_mask", "0s", "Turning interrupts off and on again, in every MPI call, if they make progress."}};
+const TimeParameter atomic_time{{"cpu.atomic", "0s", "One atomic instruction on memory that another core uses."}};
 const RateParameter copy_bandwidth{{"cpu.copy_bandwidth", "unlimited", "One core copying contiguous memory."}};
 const RateParameter combine_bandwidth{
     {"cpu.combine_bandwidth", "unlimited", "One core applying a reduction operator, in bytes of one operand."}};
@@ -28,7 +31,8 @@ struct HandOver : std::suspend_always {
 CpuCosts::CpuCosts(const Settings& settings)
     : progress(progress_mode(settings)),
       interrupt(interrupt_time(settings)),
-      thread_lock(thread_lock_time(settings)),
+      library_entry(progress == Progress::thread ? thread_lock_time(settings) : interrupt_mask_time(settings)),
+      atomic(atomic_time(settings)),
       copy_rate(copy_bandwidth(settings)),
       combine_rate(combine_bandwidth(settings)) {}
 
@@ -81,10 +85,10 @@ void Cpu::end_compute() {
 }
 
 Task<> Cpu::enter_library() {
-  if (costs_.progress != Progress::thread) return {};
+  if (costs_.progress == Progress::in_mpi) return {};
   return [](Cpu& cpu) -> Task<> {
     if (cpu.busy_) co_await cpu.yield();
-    co_await cpu.work(cpu.costs_.thread_lock);
+    co_await cpu.work(cpu.costs_.library_entry);
   }(*this);
 }
 

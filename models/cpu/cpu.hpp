@@ -18,7 +18,8 @@ struct CpuCosts {
 
   Progress progress;
   Time interrupt;
-  Time thread_lock;
+  Time library_entry;
+  Time atomic;
   Rate copy_rate;
   Rate combine_rate;
 };

@@ -11,6 +11,9 @@ namespace breakeven {
 /// job for the receiver's core.
 class Message : public Job {
  public:
+  /// Order is kept, where it is needed, only within one stream of one pair of ranks.
+  enum class Stream : std::uint8_t { none, two_sided, one_sided };
+
   Message(int from, int to, std::int64_t size) : source(from), destination(to), bytes(size) {}
 
   /// The last byte leaves the sender at `time`, which may be a little ahead. This must not send anything itself.
@@ -22,14 +25,20 @@ class Message : public Job {
   void turn_round(std::int64_t reply_size) {
     std::swap(source, destination);
     bytes = reply_size;
+    stream = Stream::none;
   }
 
   int source;
   int destination;
   std::int64_t bytes;
+  Stream stream = Stream::none;
+  bool keeps_order = false;  ///< It must not arrive before the earlier messages of its stream.
+  bool needs_nic = false;    ///< It passes through the NIC even within a node.
 
  private:
   friend class PacketNetwork;
+  friend class Resequencer;
+  std::int64_t number_ = 0;
   std::int64_t bytes_to_arrive_ = 0;
 };
 

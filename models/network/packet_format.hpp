@@ -18,7 +18,7 @@ class PacketFormat {
   std::int64_t train_payload(std::int64_t message_bytes) const;
 
  private:
-  std::int64_t packet_size(std::int64_t payload) const;
+  std::int64_t packet_size(std::int64_t data) const;
 
   std::int64_t payload_;
   std::int64_t header_;

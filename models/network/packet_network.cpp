@@ -15,6 +15,8 @@ const ChoiceParameter<NetworkModel> network_model{
 const RateParameter injection_bandwidth{
     {"nic.bandwidth", "unlimited",
      "What a NIC can put on the network, and what it can take from it at the same time."}};
+const IntegerParameter sequence_bytes{
+    {"nic.sequence_bytes", "0B", "The number that a message carries where routing can reorder."}, 0, 64, Unit::bytes};
 const RateParameter on_node_bandwidth{
     {"node.bandwidth", "unlimited", "What all transfers between the ranks of one node share."}};
 const TimeParameter on_node_latency{
@@ -28,6 +30,8 @@ PacketNetwork::PacketNetwork(Engine& engine, const Settings& settings, const Pla
       topology_(placement.topology()),
       format_(settings),
       nic_latency_(nic_latency),
+      reorders_(topology_.reorders()),
+      sequence_bytes_(sequence_bytes(settings)),
       kinds_(topology_.link_kinds()),
       nic_kind_(static_cast<int>(kinds_.size())),
       node_kind_(nic_kind_ + 1),
@@ -68,20 +72,25 @@ void PacketNetwork::load(Train& train, std::int64_t uncut) const {
 void PacketNetwork::send(Ref<Message> message, Time start) {
   const int from = message->source;
   const int to = message->destination;
-  message->bytes_to_arrive_ = message->bytes;
   Train& train = new_train({});
+  train.on_node = placement_.node_of(from) == placement_.node_of(to) && !message->needs_nic;
+  const bool stays_in_nic = placement_.nic_of(from) == placement_.nic_of(to);
+  train.numbered = reorders_ && !train.on_node && !stays_in_nic && message->stream != Message::Stream::none;
+  if (train.numbered) resequencer_.number(*message);
+  message->bytes_to_arrive_ = message->bytes + (train.numbered ? sequence_bytes_ : 0);
   train.network = this;
   train.message = std::move(message);
   train.flow = std::int64_t{from} * placement_.ranks() + to;
-  train.on_node = placement_.node_of(from) == placement_.node_of(to);
   if (train.on_node) {
     train.leg = Leg::on_node;
   } else {
     train.route = topology_.start(placement_.port_of(from), placement_.port_of(to));
-    const bool skips_injection = kinds_[nic_kind_].bandwidth.is_unlimited() && !train.route.arrived;
+    train.route.arrived = train.route.arrived || stays_in_nic;
+    // Trains are cut at the first link, and adaptive ones must be cut before they choose their routes.
+    const bool skips_injection = kinds_[nic_kind_].bandwidth.is_unlimited() && !train.route.arrived && !reorders_;
     train.leg = skips_injection ? Leg::fabric : Leg::injection;
   }
-  load(train, train.message->bytes);
+  load(train, train.message->bytes_to_arrive_);
   if (start == engine_.now()) return move_head(train);
   engine_.schedule(start, Cause::queueing, train);
 }
@@ -240,7 +249,8 @@ void PacketNetwork::deliver(Train& train) {
   const Ref<Message> message = std::move(train.message);
   spare_trains_.push_back(&train);
   message->bytes_to_arrive_ -= train.bytes;
-  if (message->bytes_to_arrive_ == 0) message->on_arrival();
+  if (message->bytes_to_arrive_ > 0) return;
+  train.numbered ? resequencer_.arrive(message) : message->on_arrival();
 }
 
 }  // namespace breakeven

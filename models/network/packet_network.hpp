@@ -7,6 +7,7 @@
 #include "models/network/fair_queue.hpp"
 #include "models/network/message.hpp"
 #include "models/network/packet_format.hpp"
+#include "models/network/resequencer.hpp"
 #include "models/placement.hpp"
 #include "sim/engine.hpp"
 
@@ -45,6 +46,7 @@ class PacketNetwork final : private LinkLoads {
     int holds;  // Deliveries scheduled, and links on which the train is interrupted.
     Leg leg;
     bool on_node;
+    bool numbered;
     bool head_arrived;
     bool reports_leaving;
   };
@@ -98,6 +100,9 @@ class PacketNetwork final : private LinkLoads {
   const Topology& topology_;
   PacketFormat format_;
   Time nic_latency_;
+  bool reorders_;
+  std::int64_t sequence_bytes_;
+  Resequencer resequencer_;
   std::vector<LinkKind> kinds_;  // The topology's, then the NICs', then the nodes'.
   int nic_kind_;
   int node_kind_;

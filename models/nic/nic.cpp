@@ -22,6 +22,13 @@ const TimeParameter nic_latency{{"nic.latency", "0s", "Both NICs' share of the l
 const TimeParameter nic_gap{
     {"nic.gap", "0s", "The least time between two messages that one NIC sends, its own answers included."}};
 const TimeParameter block_time{{"nic.block_time", "0s", "A NIC gathers or scatters one block of a datatype."}};
+const FlagParameter coherent{{"nic.atomics_coherent", "false",
+                              "Whether the NIC's atomics are atomic against the CPU's. If not, ranks on the target's "
+                              "own node go through the NIC too."}};
+const TimeParameter atomic_latency{
+    {"nic.atomic_latency", "0s", "What an atomic takes beyond its turn in the unit, which goes on with the next."}};
+const IntegerParameter atomic_cache{
+    {"nic.atomic_cache", "1", "How many of the addresses that it used last the atomic unit keeps."}, 0, 4096};
 const ChoiceParameter<RemoteCompletion> completion{
     {"nic.remote_completion", "ack",
      "Whether the target's NIC can acknowledge each operation, or the origin learns nothing until it asks."},
@@ -40,7 +47,8 @@ NicTraits::NicTraits(const Settings& settings)
       receive_overhead(receive_time(settings)),
       count_overhead(count_time(settings)),
       remote_completion(completion(settings)),
-      probe_answerer(answerer(settings)) {}
+      probe_answerer(answerer(settings)),
+      atomics_coherent(coherent(settings)) {}
 
 Nics::Nics(Engine& engine, const Settings& settings, const Placement& placement)
     : engine_(engine),
@@ -50,17 +58,29 @@ Nics::Nics(Engine& engine, const Settings& settings, const Placement& placement)
       block_time_(block_time(settings)),
       network_(engine, settings, placement, nic_latency(settings)),
       free_at_(static_cast<std::size_t>(placement.nodes()) * placement.nics_per_node()),
-      scattering_until_(free_at_.size()) {}
+      scattering_until_(free_at_.size()),
+      atomic_units_(free_at_.size()),
+      atomic_cache_(atomic_cache(settings)),
+      atomic_latency_(atomic_latency(settings)) {}
 
 void Nics::send(Ref<Message> message, std::int64_t blocks) {
   ++messages_sent_;
   Time start = engine_.now();
-  if (placement_.node_of(message->source) != placement_.node_of(message->destination)) {
+  if (message->needs_nic || placement_.node_of(message->source) != placement_.node_of(message->destination)) {
     Time& free_at = free_at_[placement_.nic_of(message->source)];
     start = std::max(start, free_at) + blocks * block_time_;
     free_at = start + gap_;
   }
   network_.send(std::move(message), start);
+}
+
+Time Nics::run_atomic(int rank, Address address, AtomicUnit::Service service) {
+  return atomic_units_[placement_.nic_of(rank)].serve(engine_.now(), rank, address, service, atomic_cache_) +
+         atomic_latency_;
+}
+
+Time Nics::atomics_idle_at(int rank) const {
+  return std::max(engine_.now(), atomic_units_[placement_.nic_of(rank)].idle_at() + atomic_latency_);
 }
 
 Time Nics::scatter(int rank, std::int64_t blocks) {

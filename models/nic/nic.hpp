@@ -4,6 +4,7 @@
 
 #include "models/network/message.hpp"
 #include "models/network/packet_network.hpp"
+#include "models/nic/atomic_unit.hpp"
 #include "models/placement.hpp"
 #include "sim/engine.hpp"
 
@@ -23,6 +24,7 @@ struct NicTraits {
   Time count_overhead;
   RemoteCompletion remote_completion;
   Answerer probe_answerer;
+  bool atomics_coherent;
 };
 
 /// Every NIC of the job. The ranks of a node share theirs.
@@ -38,6 +40,9 @@ class Nics {
   void send(Ref<Message> message, std::int64_t blocks = 0);
   /// The rank's NIC scatters a message over `blocks` places. Returns when it will be done.
   Time scatter(int rank, std::int64_t blocks);
+  /// Queues an operation on the rank's memory in its NIC's atomic unit. Returns when it will be done.
+  Time run_atomic(int rank, Address address, AtomicUnit::Service service);
+  Time atomics_idle_at(int rank) const;
 
  private:
   Engine& engine_;
@@ -48,6 +53,9 @@ class Nics {
   PacketNetwork network_;
   std::vector<Time> free_at_;
   std::vector<Time> scattering_until_;
+  std::vector<AtomicUnit> atomic_units_;
+  std::size_t atomic_cache_;
+  Time atomic_latency_;
   std::int64_t messages_sent_ = 0;
 };
 

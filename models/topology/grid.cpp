@@ -7,29 +7,15 @@
 
 #include "models/topology/kinds.hpp"
 #include "sim/parameter.hpp"
+#include "sim/random.hpp"
 #include "sim/text.hpp"
 
 namespace breakeven {
 namespace {
 
-constexpr std::size_t most_dimensions = 8;
-
 using Dims = std::vector<int>;
 
 int volume(const Dims& dims) { return std::reduce(dims.begin(), dims.end(), 1, std::multiplies()); }
-
-Dims read_dims(const Value& list) {
-  if (list.items().empty() || list.items().size() > most_dimensions) {
-    list.fail(fmt::format("expected 1 to {} dimensions", most_dimensions));
-  }
-  Dims dims;
-  for (const Value& item : list.items()) {
-    const std::int64_t length = item.as_integer(1, most_nodes);
-    if (volume(dims) * length > most_nodes) list.fail(fmt::format("more than the limit of {} routers", most_nodes));
-    dims.push_back(static_cast<int>(length));
-  }
-  return dims;
-}
 
 struct Shape {
   Dims dims;
@@ -40,22 +26,13 @@ std::vector<Shape> read_shapes(const Value& list) {
   std::vector<Shape> shapes;
   for (const Value& item : list.items()) {
     if (!item.is(Value::Kind::object)) {
-      shapes.push_back({read_dims(item), std::nullopt});
+      shapes.push_back({read_lengths(item), std::nullopt});
       continue;
     }
     item.allow_only({"dims", "kind"});
-    shapes.push_back({read_dims(item.at("dims")), item.at("kind").as_choice({"mesh", "torus"}) == 1});
+    shapes.push_back({read_lengths(item.at("dims")), item.at("kind").as_choice({"mesh", "torus"}) == 1});
   }
   return shapes;
-}
-
-std::vector<double> read_factors(const Value& list) {
-  std::vector<double> factors;
-  for (const Value& item : list.items()) {
-    factors.push_back(static_cast<double>(item.as_quantity(Unit::none)));
-    if (!(factors.back() >= 1e-3 && factors.back() <= 1e3)) item.fail("a factor must be from 0.001 to 1000");
-  }
-  return factors;
 }
 
 std::vector<bool> read_flags(const Value& list) {
@@ -64,8 +41,9 @@ std::vector<bool> read_flags(const Value& list) {
   return flags;
 }
 
-const StructuredParameter<Dims> machine_dims{
-    {"topology.dims", "", "Routers along each dimension of a torus or mesh."}, "a list of 1 to 8 lengths", read_dims};
+const StructuredParameter<Dims> machine_dims{{"topology.dims", "", "Routers along each dimension of a torus or mesh."},
+                                             "a list of 1 to 8 lengths",
+                                             read_lengths};
 const StructuredParameter<std::vector<Shape>> partitions{
     {"topology.partitions", "[]",
      "Shapes of which a job gets the smallest that holds it, as a network of its own. topology.dims, if given, is one "
@@ -76,41 +54,26 @@ const StructuredParameter<std::vector<bool>> wrapped_dims{
     {"topology.wrap", "[]", "Which dimensions of a torus are rings. If empty, all."},
     "a list of true, false",
     read_flags};
-const StructuredParameter<std::vector<double>> dimension_scale{
-    {"link.dimension_scale", "[]", "Each dimension's bandwidth, as a multiple of link.bandwidth. If empty, 1."},
-    "a list of numbers",
-    read_factors};
 const IntegerParameter nodes_per_router{
     {"topology.nodes_per_router", "1", "Nodes on each router of a torus or mesh. Between them there is no hop."},
     1,
     64};
 
-/// A list with one value for each dimension, or an empty one that means `usual` for all.
-template <class T>
-std::vector<T> per_dimension(const StructuredParameter<std::vector<T>>& parameter, const Settings& settings,
-                             std::size_t dimensions, T usual) {
-  std::vector<T> values = parameter(settings);
-  if (values.empty()) values.assign(dimensions, usual);
-  if (values.size() != dimensions) {
-    parameter.value(settings).fail(fmt::format("{} values for {} dimensions", values.size(), dimensions));
-  }
-  return values;
-}
-
-/// A torus or a mesh. Packets finish one dimension before the next, the shorter way round.
+/// A torus or a mesh. Packets go the shorter way round, and finish one dimension before the next unless routing is
+/// adaptive.
 class Grid final : public Topology {
  public:
   Grid(const TopologyRequest& request, Dims dims, bool torus)
       : dims_(std::move(dims)),
         torus_(torus),
+        adaptive_(request.adaptive),
         nodes_per_router_(static_cast<int>(nodes_per_router(request.settings))),
         nics_per_router_(nodes_per_router_ * request.nics_per_node) {
     const auto wraps = per_dimension(wrapped_dims, request.settings, dims_.size(), true);
-    const auto scale = per_dimension(dimension_scale, request.settings, dims_.size(), 1.0);
+    link_kinds_ = kinds_by_dimension(request, dims_.size());
     int stride = 1;
     for (std::size_t d = 0; d < dims_.size(); ++d) {
       axes_.push_back({dims_[d], stride, torus && wraps[d]});
-      link_kinds_.push_back({request.link.bandwidth.scaled(scale[d]), request.link.latency});
       stride *= dims_[d];
     }
     if (std::int64_t{stride} * nodes_per_router_ > most_nodes) {
@@ -133,13 +96,25 @@ class Grid final : public Topology {
     return {.source = from, .destination = to, .at = from, .via = 0, .arrived = from == to};
   }
 
-  Hop advance(Route& route, const LinkLoads& /*loads*/) const override {
+  bool reorders() const override { return adaptive_; }
+
+  Hop advance(Route& route, const LinkLoads& loads) const override {
     // `via` remembers the first dimension that may be unfinished.
     while (axes_[route.via].of(route.at) == axes_[route.via].of(route.destination)) ++route.via;
-    return step(route, route.via);
+    if (!adaptive_) return step(route, route.via);
+    // Ties are drawn by lot, or a stream that never queues would keep to one way.
+    std::pair<Time, std::uint64_t> least{Time::never(), 0};
+    int best = route.via;
+    for (int dimension = route.via; dimension < std::ssize(axes_); ++dimension) {
+      if (axes_[dimension].of(route.at) == axes_[dimension].of(route.destination)) continue;
+      Route trial = route;
+      const std::pair rank(loads.backlog(step(trial, dimension).link), lots_.next());
+      if (rank < least) std::tie(least, best) = std::pair(rank, dimension);
+    }
+    return step(route, best);
   }
 
-  /// The box with the least sum of sides, which is the least distance across it.
+  /// A box that grows along its shortest side until it holds the job.
   std::vector<int> compact_nodes(int count) const override {
     const int routers = (count + nodes_per_router_ - 1) / nodes_per_router_;
     Dims box(dims_.size(), 1);
@@ -197,9 +172,11 @@ class Grid final : public Topology {
 
   Dims dims_;
   bool torus_;
+  bool adaptive_;
   int nodes_per_router_;
   int nics_per_router_;
   std::vector<Axis> axes_;
+  mutable Random lots_{0, 0};
 };
 
 /// The smallest shape that holds the job, or else the largest.

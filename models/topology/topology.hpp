@@ -61,7 +61,8 @@ class Topology {
   virtual bool reorders() const { return false; }
 
   /// `count` nodes that lie close together. By default, the first ones.
-  virtual std::vector<int> compact_nodes(int count) const;
+  virtual std::vector<int> compact_nodes(int count) const { return first_nodes(count); }
+  static std::vector<int> first_nodes(int count);
 
  protected:
   std::vector<LinkKind> link_kinds_;
@@ -75,6 +76,7 @@ struct TopologyRequest {
   int job_nodes;
   int nics_per_node;
   LinkKind link;
+  bool adaptive;
 };
 
 /// The network, or the partition of it, that a job of `job_nodes` nodes gets.

@@ -7,9 +7,8 @@ namespace {
 
 /// Visits the buffer's blocks where memory may hold anything but zeros.
 void visit_written(const Buffer& buffer, Memory& memory, int rank, const Datatype::Visit& visit) {
-  const Span footprint = buffer.type()->footprint(buffer.count());
   const auto [object, start] = buffer.address();
-  std::vector<Span> spans = memory.written(rank, object, {start + footprint.begin, start + footprint.end});
+  std::vector<Span> spans = memory.written(rank, object, buffer.reach());
   merge_spans(spans);
   for (const Span span : spans)
     buffer.type()->visit_memory(buffer.count(), {span.begin - start, span.end - start}, visit);
@@ -21,6 +20,11 @@ Buffer::Buffer(Address address, std::int64_t count, TypeRef type)
     : address_(address), count_(count), type_(std::move(type)) {
   checked_product(count_, type_->size());
   checked_sum(address_.offset, checked_product(count_, type_->extent()));
+}
+
+Span Buffer::reach() const {
+  const Span footprint = type_->footprint(count_);
+  return {address_.offset + footprint.begin, address_.offset + footprint.end};
 }
 
 Buffer Buffer::part(std::int64_t first, std::int64_t count) const {
@@ -77,6 +81,18 @@ void Buffer::combine(Memory& memory, int rank, const Payload& payload, Operator 
   Payload held = read(memory, rank);
   held.combine(0, payload, operation, *type_->element());
   write(memory, rank, held);
+}
+
+bool share_bytes(const Buffer& one, const Buffer& other) {
+  const std::int64_t apart = one.address().offset - other.address().offset;
+  const Span reach = other.type()->footprint(other.count());
+  bool found = false;
+  one.type()->visit_memory(one.count(), {reach.begin - apart, reach.end - apart}, [&](const Block& block) {
+    if (found) return;
+    other.type()->visit_memory(other.count(), {block.in_memory + apart, block.in_memory + apart + block.size},
+                               [&](const Block&) { found = true; });
+  });
+  return found;
 }
 
 bool signatures_match(const Datatype& sent, const Datatype& received, std::int64_t bytes) {

@@ -22,6 +22,8 @@ class Buffer {
   std::int64_t blocks() const { return type_ == nullptr ? 0 : type_->blocks(count_); }
   bool is_contiguous() const { return type_ == nullptr || (type_->is_predefined() || blocks() <= 1); }
 
+  /// From the first byte that it touches to the last, as offsets in its object.
+  Span reach() const;
   /// `count` items from item `first` on.
   Buffer part(std::int64_t first, std::int64_t count) const;
   /// The same buffer, after a check that it may be written: no byte is in it twice.
@@ -40,6 +42,9 @@ class Buffer {
   std::int64_t count_ = 0;
   TypeRef type_;
 };
+
+/// Whether two buffers in one object have a byte in common.
+bool share_bytes(const Buffer& one, const Buffer& other);
 
 /// Whether `bytes` of `sent` have the same type signature as the start of `received`. MPI_PACKED matches anything.
 bool signatures_match(const Datatype& sent, const Datatype& received, std::int64_t bytes);

@@ -39,7 +39,8 @@ CartesianGrid read_grid(const Op& op, int ranks) {
   std::int64_t size = 1;
   for (const std::int64_t length : dims) {
     if (length == 0) throw BrokenRule("a dimension must have at least one rank");
-    if ((size *= length) > ranks) throw BrokenRule("the grid is larger than the communicator's {} ranks", ranks);
+    size *= length;
+    if (size > ranks) throw BrokenRule("the grid is larger than the communicator's {} ranks", ranks);
   }
   CartesianGrid grid{{dims.begin(), dims.end()}, {op[key::periods].begin(), op[key::periods].end()}};
   grid.periods.resize(dims.size());

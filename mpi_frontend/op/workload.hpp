@@ -18,6 +18,7 @@ struct Outcome {
   int source = proc_null;
   int tag = any;
   std::int64_t bytes = 0;
+  std::int64_t value = 0;  ///< From load.
 };
 
 /// One rank's ops.

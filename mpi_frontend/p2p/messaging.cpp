@@ -49,12 +49,17 @@ class Send final : public Request {
 
 }  // namespace
 
+std::int64_t longest_eager_message(World& world) { return world.config<Protocol>().eager; }
+
 WaitsFor Receive::waits_for() const {
   return {from == any ? std::vector<int>() : std::vector{from}, "to send " + tag_phrase(pattern)};
 }
 
 Letter::Letter(Rank& sender, int to, const Envelope& its_envelope, Payload data)
-    : Message(sender.id, to, 0), envelope(its_envelope), sender_(sender), payload_(std::move(data)) {}
+    : Message(sender.id, to, 0), envelope(its_envelope), sender_(sender), payload_(std::move(data)) {
+  stream = Stream::two_sided;
+  keeps_order = true;
+}
 
 Ref<Letter> letter_from(Rank& self, int to, const Envelope& envelope, const Buffer& buffer) {
   auto letter = make_ref<Letter>(self, to, envelope, self.read(buffer));

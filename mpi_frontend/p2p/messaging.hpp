@@ -7,6 +7,8 @@
 
 namespace breakeven {
 
+class World;
+
 /// A posted receive. Without a buffer it takes any message, and keeps its payload.
 class Receive final : public Request {
  public:
@@ -65,6 +67,8 @@ class Letter final : public Message {
 
 /// A letter with the buffer's data as it is now, and the cost of packing it.
 Ref<Letter> letter_from(Rank& self, int to, const Envelope& envelope, const Buffer& buffer);
+/// The library has room of its own for a message up to this size.
+std::int64_t longest_eager_message(World& world);
 Task<> post_receive(Ref<Receive> receive);
 
 }  // namespace breakeven

@@ -25,7 +25,8 @@ std::vector<int> read_grid(const Value& list) {
   std::int64_t ranks = 1;
   for (const Value& item : list.items()) {
     dims.push_back(static_cast<int>(item.as_integer(1, most_ranks)));
-    if ((ranks *= dims.back()) > most_ranks) list.fail(fmt::format("more than the limit of {} ranks", most_ranks));
+    ranks *= dims.back();
+    if (ranks > most_ranks) list.fail(fmt::format("more than the limit of {} ranks", most_ranks));
   }
   return dims;
 }

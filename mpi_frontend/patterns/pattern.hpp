@@ -12,7 +12,8 @@
 
 namespace breakeven {
 
-/// One rank's ops, written as a coroutine: `co_yield op` makes the call and gives its Outcome.
+/// One rank's ops, written as a coroutine: `co_yield op` makes the call and gives its Outcome, and
+/// `co_yield program` makes all of another one's.
 class Program final : public OpStream {
  public:
   struct promise_type : Pooled {
@@ -28,10 +29,15 @@ class Program final : public OpStream {
       op = &next;
       return {{}, *this};
     }
+    std::suspend_always yield_value(Program&& part) {
+      inner = &part;
+      return {};
+    }
     void return_void() { op = nullptr; }
     void unhandled_exception() { throw; }
 
     const Op* op = nullptr;
+    Program* inner = nullptr;
     Outcome outcome;
   };
 
@@ -41,9 +47,16 @@ class Program final : public OpStream {
   }
 
   const Op* next(const Outcome& previous) override {
-    frame_.promise().outcome = previous;
-    frame_.resume();
-    return frame_.promise().op;
+    promise_type& promise = frame_.promise();
+    promise.outcome = previous;
+    do {
+      if (promise.inner != nullptr) {
+        if (const Op* op = promise.inner->next(previous)) return op;
+        promise.inner = nullptr;
+      }
+      frame_.resume();
+    } while (promise.inner != nullptr);
+    return promise.op;
   }
 
  private:

@@ -95,25 +95,12 @@ Task<> reduce_by_dimension(const Team& team, const Reducing& call) {
   }
 }
 
-bool share_bytes(const Buffer& one, const Buffer& other) {
-  const std::int64_t apart = one.address().offset - other.address().offset;
-  const Span reach = other.type()->footprint(other.count());
-  bool found = false;
-  one.type()->visit_memory(one.count(), {reach.begin - apart, reach.end - apart}, [&](const Block& block) {
-    if (found) return;
-    other.type()->visit_memory(other.count(), {block.in_memory + apart, block.in_memory + apart + block.size},
-                               [&](const Block&) { found = true; });
-  });
-  return found;
-}
-
 /// Regions may overlap only where their elements are the same: of one basic type, and starting at the same bytes.
 void check_overlaps(const Reducing& call) {
   const auto kind_of = [](const Buffer& region) {
     const Predefined type = *region.type()->element();
     const std::int64_t extent = Datatype::of(type)->extent();
-    return std::pair(
-        type, ((region.address().offset + region.type()->footprint(region.count()).begin) % extent + extent) % extent);
+    return std::pair(type, (region.reach().begin % extent + extent) % extent);
   };
   std::vector<std::size_t> used;
   for (std::size_t slot = 0; slot < call.in.size(); ++slot) {

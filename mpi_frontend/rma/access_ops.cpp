@@ -19,7 +19,15 @@ Buffer target_buffer(const Win& win, const Op& op) {
   const std::int64_t start = checked_product(op[key::disp], there.disp_unit);
   const Span reach = type->footprint(count);
   const Span touched{start + reach.begin, start + reach.end};
-  if (start < 0 || (reach.size() > 0 && (touched.begin < 0 || touched.end > there.bytes))) {
+  if (win.window.is_dynamic && reach.size() > 0) {
+    const auto after = there.attachments.upper_bound(touched.begin);
+    if (after == there.attachments.begin() || touched.end > std::prev(after)->first + std::prev(after)->second.bytes) {
+      throw BrokenRule("the access is out of range: rank {} has not attached the addresses {} to {} in one piece",
+                       target, touched.begin, touched.end);
+    }
+    return {std::prev(after)->second.memory + (start - std::prev(after)->first), count, type};
+  }
+  if ((start < 0 && !win.window.is_dynamic) || (reach.size() > 0 && (touched.begin < 0 || touched.end > there.bytes))) {
     throw BrokenRule("the access is out of range: it covers bytes {} to {} of rank {}'s window, which has {}",
                      touched.begin, touched.end, target, there.bytes);
   }

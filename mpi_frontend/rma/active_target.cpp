@@ -45,7 +45,10 @@ class Notice final : public Message {
         window_(win.window),
         from_(win.me),
         to_(member),
-        posts_(posts) {}
+        posts_(posts) {
+    stream = Stream::one_sided;
+    keeps_order = true;
+  }
 
  private:
   void on_arrival() override { window_.rank_of(to_).take(*this); }
@@ -125,7 +128,12 @@ Task<> complete(Rank& self, const Op& op) {
   if (win.origin.epoch != Epoch::start) throw BrokenRule("there is no epoch of win_start to close");
   // The notice lets the target reuse its memory, so what this rank fetches must have been read by then.
   co_await flush_fetches(win);
-  for (const int target : win.origin.access_group) co_await tell(win, target, false);
+  for (const int target : win.origin.access_group) {
+    // The notice would pass what still waits in the target's atomic unit.
+    const Outstanding* there = win.origin.targets.find(target);
+    if (there != nullptr && there->needs_atomic_unit) co_await flush(win, target);
+    co_await tell(win, target, false);
+  }
   co_await flush_local_all(win);
   forget_updates(win);
   win.origin.epoch = Epoch::none;

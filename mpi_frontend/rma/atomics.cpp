@@ -1,10 +1,139 @@
 #include "mpi_frontend/rma/atomics.hpp"
 
+#include "mpi_frontend/rma/completion.hpp"
+#include "mpi_frontend/rma/locks.hpp"
+#include "mpi_frontend/rma/origin_driven.hpp"
+#include "sim/errors.hpp"
+
 namespace breakeven {
+namespace {
+
+constexpr std::int64_t most_operations_in_a_call = 1 << 22;
+
+void check_lists(const Hints& own, Operator operation, Predefined type) {
+  if (!own.allows(operation)) throw BrokenRule("the operator {} breaks the window's hint op_list", name_of(operation));
+  if (!own.allows(type)) throw BrokenRule("the type {} breaks the window's hint type_list", name_of(type));
+}
+
+/// An origin's own accumulates are not concurrent if the window keeps them in order.
+Ref<AccumulatesInFlight::Claim> claim(const Win& win, const Access& access, AtomicPolicy& policy) {
+  const Hints& hints = win.window.hints;
+  Ref<AccumulatesInFlight>& all = win.target(access.target).accumulates;
+  if (all == nullptr) all = make_ref<AccumulatesInFlight>();
+  for (int index = 0; index < operators; ++index) {
+    const auto other = static_cast<Operator>(index);
+    const auto* met =
+        other == access.operation ? nullptr : all->find(other, access.at_target, access.keeps_order ? win.me : any);
+    if (met == nullptr) continue;
+    policy.note_mixing();
+    if (hints.may_meet(access.operation, other)) continue;
+    if (hints.mix_is_given) {
+      throw BrokenRule("{} meets rank {}'s {} on one element, which breaks the window's hint accumulate_ops={}",
+                       name_of(access.operation), met->origin, name_of(other), hints.mix_name());
+    }
+    win.self.world.note(
+        fmt::format("{} and {} meet on one element of the window {}, which the default accumulate_ops does not allow",
+                    name_of(std::min(other, access.operation)), name_of(std::max(other, access.operation)),
+                    win.self.world.show(win.window.name)));
+  }
+  return make_ref<AccumulatesInFlight::Claim>(all,
+                                              AccumulatesInFlight::Entry{win.me, access.operation, access.at_target});
+}
+
+/// Each piece is an operation of its own, with its own message and its own turn in the target's atomic unit.
+Task<> on_nic(const Win& win, const Access& access, const NicOperation& how) {
+  const std::vector<Access> pieces = pieces_of(access, how.max_elements);
+  co_await win.self.cpu.work(win.self.world.packing.pack(access.at_origin) +
+                             win.self.world.packing.pack(access.result));
+  for (const Access& piece : pieces) {
+    const auto operation = make_ref<Operation>(win, piece, how);
+    co_await Operation::issue(win, operation);
+  }
+}
+
+/// The origin's core uses its own atomic instructions on the target's memory.
+Task<> in_shared_memory(const Win& win, const Access& access) {
+  Rank& self = win.self;
+  co_await request_grant(win, access.target);
+  co_await wait_for_grant(win, access.target);
+  // A loop around this never waits inside MPI, yet must let others' requests be served.
+  if (access.fetches) co_await self.cpu.poll();
+  const std::int64_t elements = access.at_target.bytes() / size_of(*access.at_target.type()->element());
+  co_await self.cpu.work(elements * self.world.machine.cpu.atomic + self.world.packing.combine(access.at_target));
+  access.finish(self, apply_at_target(win.window.rank_of(access.target), access));
+}
+
+}  // namespace
+
+std::vector<Access> pieces_of(const Access& access, std::int64_t most_elements) {
+  const Predefined element = *access.at_target.type()->element();
+  const std::int64_t size = size_of(element);
+  const std::int64_t elements = access.at_target.bytes() / size;
+  if (elements <= most_elements && access.at_target.is_contiguous() && access.result.is_contiguous() &&
+      access.at_origin.is_contiguous())
+    return {access};
+  if (std::max(elements / most_elements, access.at_target.blocks()) > most_operations_in_a_call) {
+    throw Impossible(
+        fmt::format("an accumulate of {} elements would be more than the limit of {} operations of the NIC", elements,
+                    most_operations_in_a_call));
+  }
+  const auto whole = make_ref<Assembly>(access);
+  std::vector<Access> pieces;
+  // The two halves of a pair type may be blocks of their own, but make one element.
+  std::int64_t covered = 0;
+  const std::int64_t step = Datatype::of(element)->blocks(2) == 1 ? most_elements * size : size;
+  access.at_target.type()->visit_message({0, elements * size}, [&](const Block& block) {
+    while (covered < block.in_message + block.size) {
+      const std::int64_t bytes = std::max(size, std::min(step, block.in_message + block.size - covered) / size * size);
+      const Buffer part(access.at_target.address() + block.in_memory + (covered - block.in_message), bytes / size,
+                        Datatype::of(element));
+      pieces.push_back({.target = access.target,
+                        .at_target = part,
+                        .operation = access.operation,
+                        .atomic = true,
+                        .fetches = access.fetches,
+                        .keeps_order = access.keeps_order,
+                        .data = access.updates() ? access.data.slice({covered, covered + bytes}) : Payload(),
+                        .whole = whole,
+                        .offset_in_whole = covered});
+      covered += bytes;
+    }
+  });
+  whole->pieces_left = std::ssize(pieces);
+  return pieces.empty() ? std::vector{access} : pieces;
+}
 
 Task<> issue_atomic(const Win& win, Access& access) {
-  ++win.self.world.result.software_atomics;
-  return Operation::issue(win, make_ref<Operation>(win, std::move(access), Operation::Agent::cpu));
+  World& world = win.self.world;
+  Window& window = win.window;
+  const Predefined type = *access.at_target.type()->element();
+  check_lists(win.target(win.me).hints, access.operation, type);
+  if (window.policy == nullptr)
+    window.policy = &AtomicPolicy::for_window(world, world.workload.names.text_of(window.name), window.hints);
+  const AtomicPath path =
+      window.policy->choose(access.operation, type, world.on_one_node(win.self.id, win.world_rank(access.target)));
+  ++(path == AtomicPath::nic ? world.result.nic_atomics : world.result.software_atomics);
+  access.keeps_order = window.hints.orders(access.fetches, access.updates());
+
+  // Each path keeps its own order. To change paths, the origin first completes what it has on the other, as MPICH does.
+  const auto before = std::exchange(win.origin.targets[access.target].atomic_path, path);
+  if (before && before != path && access.keeps_order) {
+    co_await flush(win, access.target);
+    win.origin.targets[access.target].atomic_path = path;
+  }
+  access.claim = claim(win, access, *window.policy);
+  if (!access.fetches) win.origin.claims[access.target].push_back(access.claim);
+
+  if (path == AtomicPath::nic) {
+    co_await on_nic(win, access, *world.config<AtomicTable>().find(access.operation, type));
+  } else if (path == AtomicPath::shared_memory) {
+    co_await in_shared_memory(win, access);
+  } else if (path == AtomicPath::active_message) {
+    const auto operation = make_ref<Operation>(win, std::move(access), Operation::Agent::cpu);
+    co_await Operation::issue(win, operation);
+  } else {
+    co_await drive_from_origin(win, access, path);
+  }
 }
 
 }  // namespace breakeven

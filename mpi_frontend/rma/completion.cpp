@@ -38,14 +38,25 @@ Method method_of(const Win& win) { return win.self.world.config<Flushing>().meth
 /// An empty message behind the updates that it asks about. Whoever runs those answers it.
 class Probe final : public Message {
  public:
-  Probe(const Win& win, int target, bool for_cpu)
+  Probe(const Win& win, int target, bool for_cpu, bool behind_atomics)
       : Message(win.self.id, win.world_rank(target), 0),
         world_(win.self.world),
         origin_(win.origin),
-        for_cpu_(for_cpu) {}
+        for_cpu_(for_cpu) {
+    stream = Stream::one_sided;
+    keeps_order = true;
+    needs_nic = behind_atomics;
+    ++origin_.probes;
+  }
 
  private:
   void on_arrival() override {
+    if (answered_ || !needs_nic) return serve();
+    world_.engine.call_at(world_.machine.nics.atomics_idle_at(destination), Cause::nic_atomics,
+                          [probe = Ref<Probe>(this)] { probe->serve(); });
+  }
+
+  void serve() {
     if (for_cpu_) return world_.rank(destination).take(*this);
     if (answered_) return finish();
     answer();
@@ -76,12 +87,17 @@ class Probe final : public Message {
 
 Task<> probe(const Win& win, int target) {
   bool for_cpu = win.self.nic().probe_answerer == Answerer::cpu;
+  bool behind_atomics = false;
   if (Outstanding* there = win.origin.targets.find(target)) {
     there->dirty = false;
     for_cpu = std::exchange(there->needs_cpu, false) || for_cpu;
+    behind_atomics = std::exchange(there->needs_atomic_unit, false);
   }
-  ++win.origin.probes;
-  Ref<Message> message = make_ref<Probe>(win, target, for_cpu);
+  Ref<Message> message = make_ref<Probe>(win, target, for_cpu, behind_atomics);
+  co_await win.self.send(message);
+  if (!behind_atomics || !win.self.world.on_one_node(win.self.id, win.world_rank(target))) co_return;
+  // Within a node only atomics go through the NIC, so the other path needs a probe of its own.
+  message = make_ref<Probe>(win, target, for_cpu, false);
   co_await win.self.send(message);
 }
 
@@ -116,6 +132,8 @@ Task<> flush(const Win& win, int target) {
     const Outstanding there = outstanding_at(win, target);
     return there.local == 0 && there.acks == 0 && win.origin.probes == 0;
   });
+  win.origin.claims.erase(target);
+  if (Outstanding* there = win.origin.targets.find(target)) *there = {.listed = there->listed};
 }
 
 Task<> flush_all(const Win& win) {
@@ -144,9 +162,10 @@ void forget_updates(const Win& win) {
   OriginState& origin = win.origin;
   for (const int target : origin.dirty) {
     Outstanding& there = origin.targets[target];
-    there.dirty = there.needs_cpu = there.listed = false;
+    there.dirty = there.needs_cpu = there.needs_atomic_unit = there.listed = false;
   }
   origin.dirty.clear();
+  origin.claims.clear();
   if (origin.local == 0 && origin.acks == 0) origin.targets.clear();
 }
 

@@ -22,6 +22,8 @@ class LockMessage final : public Message {
         origin_(win.me),
         target_(target),
         says_(says) {
+    stream = Stream::one_sided;
+    keeps_order = true;
     // Nobody waits for a release, so it may still be on its way when the window is freed.
     if (says == Says::released) keep_alive_ = win.window.shared_from_this();
   }
@@ -114,7 +116,7 @@ void count_locker(const Win& win, int target, bool exclusive, bool checked, int 
 void check_lockable(const Win& win, int target, bool exclusive, bool checked) {
   const TargetState& there = win.target(target);
   const Window& window = win.window;
-  if (there.no_locks) throw BrokenRule("rank {} made the window with the hint no_locks", target);
+  if (there.hints.no_locks) throw BrokenRule("rank {} made the window with the hint no_locks", target);
   if (there.exposed || there.accessed_after_fence == win.origin.fences) {
     throw BrokenRule("the window of rank {} is exposed, so it cannot be locked at the same time", target);
   }

@@ -2,33 +2,11 @@
 
 #include <algorithm>
 
+#include "mpi_frontend/p2p/messaging.hpp"
 #include "mpi_frontend/rma/completion.hpp"
 #include "mpi_frontend/rma/locks.hpp"
 
 namespace breakeven {
-namespace {
-
-bool same_bytes(const Payload& one, const Payload& other) {
-  std::vector<std::byte> left(one.size());
-  std::vector<std::byte> right(other.size());
-  one.read(0, left);
-  other.read(0, right);
-  return left == right;
-}
-
-}  // namespace
-
-Payload apply_at_target(const Rank& target, const Access& access) {
-  const bool reads = access.result.address() || access.operation == Operator::cas;
-  Payload old = reads ? target.read(access.at_target) : Payload(access.at_target.bytes());
-  if (access.operation != Operator::cas) {
-    target.combine(access.at_target, access.data, access.operation);
-  } else if (same_bytes(old, access.compare)) {
-    target.write(access.at_target, access.data);
-  }
-  return old;
-}
-
 Operation::Agent agent_for_transfer(const Win& win, const Access& access) {
   return access.at_target.is_contiguous() || win.self.world.packing.by_nic() ? Operation::Agent::nic
                                                                              : Operation::Agent::cpu;
@@ -40,7 +18,16 @@ Operation::Operation(const Win& win, Access access, Agent agent)
       origin_(win.me),
       agent_(agent),
       acknowledged_(!access.fetches && uses_acknowledgements(win.self.world)),
-      access_(std::move(access)) {}
+      access_(std::move(access)) {
+  stream = Stream::one_sided;
+  keeps_order = access_.keeps_order;
+  needs_nic = agent == Agent::atomic_unit;
+}
+
+Operation::Operation(const Win& win, Access access, const NicOperation& how)
+    : Operation(win, std::move(access), Agent::atomic_unit) {
+  how_ = &how;
+}
 
 Task<> Operation::issue(const Win& win, Ref<Operation> operation) {
   const int target = operation->access_.target;
@@ -52,6 +39,7 @@ Task<> Operation::issue(const Win& win, Ref<Operation> operation) {
   } else {
     ++win.origin.updates_issued;
     ++win.target(target).updates_addressed;
+    there.needs_atomic_unit = there.needs_atomic_unit || operation->agent_ == Agent::atomic_unit;
     if (operation->acknowledged_) {
       ++there.acks;
       ++win.origin.acks;
@@ -73,7 +61,10 @@ Task<> Operation::transmit(Ref<Operation> operation) {
   Rank& self = operation->window_.rank_of(operation->origin_);
   const PackingCosts& costs = self.world.packing;
   Time extra = access.fetches && !access.atomic ? self.nic().get_overhead : Time();
-  if (operation->unpacks_on_cpu(access.at_origin)) extra += costs.pack(access.at_origin);
+  if (operation->unpacks_on_cpu(access.at_origin)) {
+    extra += costs.pack(access.at_origin);
+    operation->staged_ = ExtraMemory(self, access.data.size());
+  }
   // A NIC that walks datatypes needs a descriptor for each block of the finest layout that it is to serve.
   std::int64_t blocks = 0;
   if (costs.by_nic()) {
@@ -85,6 +76,7 @@ Task<> Operation::transmit(Ref<Operation> operation) {
 }
 
 void Operation::on_leaving(Time time) {
+  staged_ = ExtraMemory();
   if (replying_ || access_.fetches) return;
   window_.world.engine.call_at(time, Cause::serialization,
                                [operation = Ref<Operation>(this)] { operation->complete_locally(); });
@@ -95,17 +87,34 @@ void Operation::complete_locally() {
   --origin.local;
   origin.fetches -= access_.fetches ? 1 : 0;
   --origin.targets[access_.target].local;
-  if (access_.request != nullptr) return access_.request->complete();
-  window_.rank_of(origin_).notify();
+  Rank& self = window_.rank_of(origin_);
+  access_.claim = nullptr;
+  access_.finish(self, access_.data);
+  self.notify();
 }
 
 void Operation::on_arrival() {
   Rank& here = window_.world.rank(destination);
+  if (agent_ == Agent::cpu && bytes > longest_eager_message(here.world)) staged_ = ExtraMemory(here, bytes);
   if (agent_ == Agent::cpu || (replying_ && unpacks_on_cpu(access_.result))) return here.take(*this);
   if (replying_) return take_reply();
-  if (!access_.fetches) ++window_.members[access_.target].target.uncounted_puts;
+  if (agent_ == Agent::nic) return execute_on_nic();
+  const Time done = here.world.machine.nics.run_atomic(destination, access_.at_target.address(), how_->service);
+  here.world.engine.call_at(done, Cause::nic_atomics,
+                            [operation = Ref<Operation>(this)] { operation->execute_on_nic(); });
+}
+
+void Operation::execute_on_nic() {
+  TargetState& there = window_.members[access_.target].target;
+  Rank& target = window_.rank_of(access_.target);
+  if (!access_.fetches) ++there.uncounted_puts;
+  if (agent_ == Agent::atomic_unit && access_.updates()) {
+    const auto [object, start] = access_.at_target.address();
+    const auto end = there.element_writes.lower_bound({object, start + access_.at_target.bytes()});
+    for (auto element = there.element_writes.lower_bound({object, start}); element != end; ++element) ++element->second;
+  }
   if (execute()) window_.world.machine.nics.send(this);
-  here.notify();
+  target.notify();
 }
 
 Task<> Operation::run() { return replying_ ? take_reply_on_cpu() : execute_on_cpu(); }
@@ -127,6 +136,7 @@ Task<> Operation::execute_on_cpu() {
   if (access_.updates()) time += access_.operation == Operator::replace ? costs.copy(buffer) : costs.combine(buffer);
   co_await target.cpu.work(time);
   Ref<Message> reply = this;
+  staged_ = ExtraMemory();
   const bool replies = execute();
   target.notify();
   if (replies) co_await target.send(reply);
@@ -139,10 +149,7 @@ Task<> Operation::take_reply_on_cpu() {
 
 void Operation::take_reply() {
   Rank& self = window_.rank_of(origin_);
-  if (access_.fetches) {
-    self.write(access_.result, access_.data);
-    return complete_locally();
-  }
+  if (access_.fetches) return complete_locally();
   OriginState& origin = window_.members[origin_].origin;
   --origin.acks;
   --origin.targets[access_.target].acks;

@@ -1,36 +1,19 @@
 #pragma once
 
 #include "models/network/message.hpp"
+#include "mpi_frontend/rma/access.hpp"
 #include "mpi_frontend/rma/window.hpp"
 
 namespace breakeven {
-
-/// What one communication call asks for, with its arguments checked and its data read.
-struct Access {
-  int target = 0;  ///< In the window's group.
-  Buffer at_target;
-  Operator operation = Operator::replace;  ///< A put replaces, and a get is no_op.
-  bool atomic = false;
-  bool fetches = false;
-  Payload data;
-  Payload compare;
-  Buffer at_origin;  ///< Where `data` was packed from.
-  Buffer result;
-  Ref<Request> request;
-
-  bool updates() const { return operation != Operator::no_op; }
-};
-
-/// Applies an access to the target's memory, and returns what was there if it fetches.
-Payload apply_at_target(const Rank& target, const Access& access);
 
 /// One operation's message, which comes back as its own reply or acknowledgement.
 class Operation final : public Message {
  public:
   /// Who runs it at the target. Only that one can confirm it.
-  enum class Agent : std::uint8_t { nic, cpu };
+  enum class Agent : std::uint8_t { nic, cpu, atomic_unit };
 
   Operation(const Win& win, Access access, Agent agent);
+  Operation(const Win& win, Access access, const NicOperation& how);
 
   /// Sends it, or holds it back until the lock that it needs is granted.
   static Task<> issue(const Win& win, Ref<Operation> operation);
@@ -42,6 +25,7 @@ class Operation final : public Message {
   Task<> run() override;
   /// Returns whether there is a reply to send.
   bool execute();
+  void execute_on_nic();
   Task<> execute_on_cpu();
   Task<> take_reply_on_cpu();
   void take_reply();
@@ -54,6 +38,8 @@ class Operation final : public Message {
   bool acknowledged_;
   bool replying_ = false;
   Access access_;
+  const NicOperation* how_ = nullptr;
+  ExtraMemory staged_;  // At the origin until it has left, and then at the target.
 };
 
 /// Who runs a put or a get at the target: its CPU only to unpack or pack a datatype that the NIC cannot.

@@ -3,7 +3,6 @@
 #include "mpi_frontend/collectives/algorithms.hpp"
 #include "mpi_frontend/rma/epochs.hpp"
 #include "mpi_frontend/rma/operation.hpp"
-#include "sim/text.hpp"
 
 namespace breakeven {
 
@@ -17,15 +16,6 @@ Win::Win(Rank& rank, const WindowHandle& handle)
 
 Win::Win(Rank& rank, Name name) : Win(rank, rank.windows.at(rank.world, "window", name)) {}
 
-const std::string* hint(const Rank& self, const Op& op, std::string_view key) {
-  const List pairs = op[key::info];
-  const auto text = [&](std::size_t at) { return &self.world.workload.names.text_of(static_cast<Name>(pairs[at])); };
-  for (std::size_t at = 0; at < pairs.size(); at += 2) {
-    if (*text(at) == key) return text(at + 1);
-  }
-  return nullptr;
-}
-
 namespace {
 
 Task<> create(Rank& self, const Op& op) {
@@ -33,18 +23,26 @@ Task<> create(Rank& self, const Op& op) {
   if (self.windows.find(name) != nullptr) throw BrokenRule("the window {} exists already", self.world.show(name));
   if (op[key::disp_unit] == 0) throw BrokenRule("disp_unit must be positive");
   const Comm comm = self.comm(op[key::comm]);
-  const CollectiveCall call(self, comm, {}, std::make_shared<std::shared_ptr<Window>>());
+  const Hints hints(self, op);
+  const Agreement granularity{.other = static_cast<std::uint64_t>(hints.granularity),
+                              .other_name = "mpi_accumulate_granularity"};
+  const CollectiveCall call(self, comm, granularity, std::make_shared<std::shared_ptr<Window>>());
   std::shared_ptr<Window>& window = *call.shared<std::shared_ptr<Window>>();
-  if (window == nullptr) window = std::make_shared<Window>(self.world, *comm.shared);
+  if (window == nullptr) {
+    window = std::make_shared<Window>(self.world, *comm.shared);
+    window->name = name;
+    window->is_dynamic = !op.has(key::bytes);
+    window->hints = hints;
+  }
   self.windows.set(name, {window, comm.rank});
 
   TargetState& own = window->members[comm.rank].target;
   own.base = address_of(op.has(key::buf) ? op[key::buf] : name, op[key::offset]);
   own.bytes = op[key::bytes];
   own.disp_unit = op[key::disp_unit];
-  const std::string* no_locks = hint(self, op, "no_locks");
-  own.no_locks = no_locks != nullptr && to_lower(trim(*no_locks)) == "true";
-  window->members_without_locks += own.no_locks ? 1 : 0;
+  own.hints = hints;
+  window->hints.weaken_to(hints);
+  window->members_without_locks += hints.no_locks ? 1 : 0;
   co_await barrier(call.team);
 }
 
@@ -73,6 +71,8 @@ const OpSpec create_op{"win_create",
                        {&key::win, &key::bytes},
                        {&key::buf, &key::offset, &key::disp_unit, &key::comm, &key::info},
                        create};
+const OpSpec dynamic_op{"win_create_dynamic",     call,  "Makes a window without memory; see win_attach.", {&key::win},
+                        {&key::comm, &key::info}, create};
 const OpSpec free_op{"win_free", call, "Frees a window.", {&key::win}, {}, destroy};
 
 }  // namespace

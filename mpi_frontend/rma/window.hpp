@@ -1,10 +1,14 @@
 #pragma once
 
 #include <list>
+#include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <vector>
 
+#include "mpi_frontend/rma/atomic_policy.hpp"
+#include "mpi_frontend/rma/in_flight.hpp"
 #include "mpi_frontend/runtime/rank.hpp"
 
 namespace breakeven {
@@ -13,11 +17,14 @@ class Operation;
 
 /// What an origin has outstanding at one target.
 struct Outstanding {
-  int local = 0;           ///< Operations that are not locally complete.
-  int acks = 0;            ///< Operations that are not acknowledged yet, but will be.
-  bool dirty = false;      ///< Some update is unconfirmed, and only a probe will tell.
-  bool needs_cpu = false;  ///< One of those is for the target's CPU.
+  int local = 0;                   ///< Operations that are not locally complete.
+  int acks = 0;                    ///< Operations that are not acknowledged yet, but will be.
+  bool dirty = false;              ///< Some update is unconfirmed, and only a probe will tell.
+  bool needs_cpu = false;          ///< One of those is for the target's CPU.
+  bool needs_atomic_unit = false;  ///< Or for its NIC's atomic unit.
   bool listed = false;
+  std::optional<AtomicPath> atomic_path;  ///< Of the last accumulate since the last flush.
+  Ref<Request> last_driven;               ///< The last accumulate that the origin drives.
 };
 
 /// An origin's hold on a target's lock.
@@ -46,6 +53,7 @@ struct OriginState {
   std::vector<int> access_group;  ///< Sorted.
 
   IntMap<Outstanding> targets;
+  IntMap<std::vector<Ref<AccumulatesInFlight::Claim>>> claims;  ///< By target, until it is flushed.
   std::vector<int> dirty;  ///< In the order of first use. It may hold some that were flushed since.
   std::int64_t local = 0;
   std::int64_t fetches = 0;  ///< Among `local`.
@@ -61,11 +69,25 @@ struct LockQueue {
   std::list<Ref<Message>> waiting;
 };
 
+struct Attachment {
+  Address memory;
+  std::int64_t bytes;
+};
+
 /// One member of a window as a target.
 struct TargetState {
+  /// How often the atomic unit has written an element. It is kept only for those that some cas_loop has read.
+  std::int64_t& writes_to(Address element) { return element_writes[{element.object, element.offset}]; }
+
   Address base;
   std::int64_t bytes = 0;
   std::int64_t disp_unit = 1;
+  std::map<std::int64_t, Attachment> attachments;  ///< Of a dynamic window, by address.
+  Hints hints;
+
+  Ref<AccumulatesInFlight> accumulates;
+  bool accumulate_lock_is_held = false;
+  std::map<std::pair<std::uint32_t, std::int64_t>, std::int64_t> element_writes;
 
   // For the flushes that count. An update is a put or an accumulate that fetches nothing.
   std::int64_t updates_addressed = 0;  ///< By all origins. The target learns it only from a reduce-scatter.
@@ -78,7 +100,6 @@ struct TargetState {
 
   // What the ranks' calls say, ahead of any message, for checking the rules.
   bool exposed = false;
-  bool no_locks = false;
   bool forbids_updates = false;
   bool stored_to = false;
   std::int64_t accessed_after_fence = -1;
@@ -105,6 +126,10 @@ class Window : public std::enable_shared_from_this<Window> {
   World& world;
   Ref<Communicator> comm;  ///< Its own, so that its collectives are apart from the user's.
   std::vector<Member> members;
+  Name name = Name::none;  ///< On the rank that came first.
+  bool is_dynamic = false;
+  Hints hints;  ///< What all members promise.
+  AtomicPolicy* policy = nullptr;
   // For checking the rules.
   int lock_all_holders = 0;
   int unchecked_lock_all_holders = 0;
@@ -129,8 +154,5 @@ struct Win {
   int me;
   OriginState& origin;
 };
-
-/// The value of a hint, or nothing.
-const std::string* hint(const Rank& self, const Op& op, std::string_view key);
 
 }  // namespace breakeven

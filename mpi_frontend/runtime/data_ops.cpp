@@ -61,11 +61,23 @@ Task<> expect(Rank& self, const Op& op) {
   return {};
 }
 
+Task<> load(Rank& self, const Op& op) {
+  self.world.memory->read(self.id, address_of(op[key::buf], op[key::offset]),
+                          std::as_writable_bytes(std::span(&self.outcome.value, 1)));
+  return self.spin.is_stuck(self.now(), self.outcome.value) ? self.until_time_moves() : Task<>();
+}
+
 constexpr auto role = OpSpec::Role::program;
 
 const OpSpec store_op{
     "store", role, "Writes this rank's memory, at no cost.", {&key::buf, &key::values}, {&key::offset, &key::type},
     store};
+const OpSpec load_op{"load",
+                     role,
+                     "Gives a pattern the int64 at a place in this rank's memory. In a trace it does nothing.",
+                     {&key::buf},
+                     {&key::offset},
+                     load};
 const OpSpec expect_op{
     "expect", role, "Checks this rank's memory, at no cost.", {&key::buf, &key::values}, {&key::offset, &key::type},
     expect};

@@ -21,6 +21,20 @@ struct WindowHandle {
 
 class Explanation;
 
+/// Notices a loop that keeps reading the same value at the same instant, as it can where every cost is zero.
+class SpinWatch {
+ public:
+  bool is_stuck(Time now, std::int64_t value) {
+    constexpr int patience = 16;
+    repeats_ = std::exchange(last_, {now, value}) == std::pair(now, value) ? repeats_ + 1 : 0;
+    return repeats_ >= patience;
+  }
+
+ private:
+  std::pair<Time, std::int64_t> last_;
+  int repeats_ = 0;
+};
+
 /// One MPI process.
 class Rank {
  public:
@@ -75,6 +89,7 @@ class Rank {
   bool ended = false;
   Site site;  ///< The call that it is in.
   Outcome outcome;
+  SpinWatch spin;
   const Explanation* explanation = nullptr;
   Mailbox mailbox;
   Handles<Comm> comms;

@@ -19,6 +19,17 @@ Value Result::to_value() const {
     clocks.add(name,
                Value::object().add("first_s", Value::of_time(mark.first)).add("last_s", Value::of_time(mark.last)));
   }
+  Value reports = Value::array();
+  for (const WindowReport& report : windows) {
+    Value uses = Value::array();
+    for (const WindowReport::Use& use : report.uses) {
+      uses.push(Value::of_texts({{"reduce", use.operation}, {"type", use.type}, {"path", use.path}, {"why", use.why}})
+                    .add("calls", Value::of_integer(use.calls)));
+    }
+    reports.push(
+        Value::of_texts({{"win", report.window}, {"hints", report.hints}, {"to_unlock_nic", report.to_unlock_nic}})
+            .add("uses", uses));
+  }
   Value remarks = Value::array();
   for (const std::string& note : notes) remarks.push(Value::of_string(note));
   return Value::object()
@@ -34,6 +45,7 @@ Value Result::to_value() const {
       .add("events", Value::of_integer(events))
       .add("ops", counts)
       .add("marks", clocks)
+      .add("windows", reports)
       .add("notes", remarks);
 }
 

@@ -15,6 +15,22 @@ struct Mark {
   Time last;
 };
 
+/// Which path a window's accumulates took, and why.
+struct WindowReport {
+  struct Use {
+    std::string operation;
+    std::string type;
+    std::string path;
+    std::string why;
+    std::int64_t calls;
+  };
+
+  std::string window;
+  std::string hints;
+  std::vector<Use> uses;
+  std::string to_unlock_nic;
+};
+
 /// What one run measured.
 struct Result {
   Time time;  ///< When the last rank ends.
@@ -28,7 +44,8 @@ struct Result {
   std::int64_t events = 0;
   std::map<std::string, std::int64_t> ops;
   std::map<std::string, Mark> marks;
-  std::vector<std::string> notes;  ///< What the program left unfinished.
+  std::vector<WindowReport> windows;
+  std::vector<std::string> notes;  ///< What the program left unfinished, and what was ignored.
 
   /// From the mark "start" to the mark "end", the last rank at each. Without one, from the run's start or to its end.
   Time measured_time() const;

@@ -53,6 +53,7 @@ Result World::run() {
   });
   engine.run();
   check_ending();
+  for (const auto& finish : at_end) finish();
   result.ranks = workload.ranks();
   result.machine = machine.placement.topology().describe();
   result.messages = machine.nics.messages_sent();
@@ -76,17 +77,17 @@ void World::check_ending() {
                        stray->size()));
     }
   }
-  const auto note = [&](std::string_view what, auto count_at) {
+  const auto note_total = [&](std::string_view what, auto count_at) {
     std::int64_t total = 0;
     int first = 0;
     for (const auto& each : ranks_) {
       if (total == 0) first = each->id;
       total += count_at(*each);
     }
-    if (total > 0) result.notes.push_back(fmt::format("{}: {}, the first at rank {}", what, total, first));
+    if (total > 0) note(fmt::format("{}: {}, the first at rank {}", what, total, first));
   };
-  note("messages that were never received", [](const Rank& each) { return each.mailbox.unexpected(); });
-  note("receives that were never matched", [](const Rank& each) { return each.mailbox.posted(); });
+  note_total("messages that were never received", [](const Rank& each) { return each.mailbox.unexpected(); });
+  note_total("receives that were never matched", [](const Rank& each) { return each.mailbox.posted(); });
 }
 
 void World::count_payload(int from, int to, std::int64_t bytes) {
@@ -101,6 +102,12 @@ void World::watch(const Ref<Communicator>& communicator) {
     communicators_.reserve(2 * communicators_.size());
   }
   communicators_.push_back(communicator);
+}
+
+void World::note(const std::string& remark) {
+  constexpr std::size_t most_notes = 100;
+  if (std::ranges::find(result.notes, remark) != result.notes.end() || result.notes.size() > most_notes) return;
+  result.notes.push_back(result.notes.size() == most_notes ? "further notes are left out" : remark);
 }
 
 std::string World::show(Name name) const { return in_quotes(workload.names.text_of(name)); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -61,6 +62,9 @@ class World {
   /// Registers a communicator, so that collective calls that some ranks never make are found.
   void watch(const Ref<Communicator>& communicator);
 
+  /// Adds a remark to the result, once.
+  void note(const std::string& remark);
+
   /// The name in quotes.
   std::string show(Name name) const;
   /// "trace.jsonl:12: rank 3, put"
@@ -75,6 +79,7 @@ class World {
   PackingCosts packing;
   std::unique_ptr<Memory> memory;
   Result result;
+  std::vector<std::function<void()>> at_end;  ///< For parts of the library that add to the result.
 
  private:
   Task<> run_rank(Rank& self);

@@ -46,6 +46,9 @@ Changes random_machine(Random& random) {
       {"mpi.progress=thread"},
       {"mpi.progress=interrupt", "cpu.interrupt=3us"},
       {"nic.send_overhead=0", "nic.receive_overhead=0", "link.latency=0"},
+      {"topology.routing=adaptive", "topology.dims=[2,2,4]", "nic.remote_completion=probe", "network.train=1MB"},
+      {"platform=aries", "node.ranks=1"},
+      {"platform=infiniband", "node.ranks=3", "mpi.atomics=per_type", "mpi.software_atomics=lock_get_put"},
       {"platform=bgp"},
       {"platform=jaguar", "node.ranks=2"}};
   return machines[random.below(std::ssize(machines))];

@@ -100,7 +100,7 @@ Numbers uneven_gathered(int ranks) {
 TEST(Collectives, Bcast) {
   check("mpi.bcast", {"auto", "binomial", "scatter_recursive_doubling", "scatter_ring"}, [](Calls& calls) {
     for (int root = 0; root < calls.ranks; ++root) {
-      const Numbers values = table(1 + root % 7, [&](int i) { return item(root, i); });
+      Numbers values = table(1 + root % 7, [&](int i) { return item(root, i); });
       calls.lines += fmt::format("{} store buf={} type=int32 values={};", root, calls.next_result(), list_of(values));
       calls.add("bcast", fmt::format("root={} count={} buf={}", root, values.size(), calls.next_result()),
                 [&](int) { return values; });

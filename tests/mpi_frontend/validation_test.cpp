@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "tests/support/support.hpp"
 
 namespace breakeven {
@@ -70,6 +72,65 @@ TEST(Validation, BgpStreamingBandwidth) {
     for (int i = 0; i < 64; ++i) lines += fmt::format("all wait request=r{};", i);
     return 64.0 * 8 * static_cast<double>(bytes) / microseconds(run(2, lines, bgp).time);
   });
+}
+
+// The progress-mode curves were taken through ARMCI, whose own work is 7.08 - 3.29 us for each operation.
+const std::string armci = "0 compute time=3.79us;";
+
+double armci_get(std::int64_t bytes, const std::string& progress) {
+  return per_operation(fmt::format("{}0 get win=w target=1 count={}; 0 win_flush win=w target=1", armci, bytes),
+                       bgp + Changes{"mpi.progress=" + progress});
+}
+
+/// In MB/s, to a target that computes. The benchmark's source was not found. That the target comes back to the library
+/// after a second for every 2 MiB, or for every 1,000 short operations, is read off its curve.
+double armci_accumulate(std::int64_t bytes, const std::string& progress) {
+  const std::int64_t operations = std::clamp<std::int64_t>((2 << 20) / bytes, 1, 1000);
+  const std::string each = fmt::format(
+      "{}0 accumulate win=w target=1 type=double count={}; 0 win_flush_local win=w target=1", armci, bytes / 8);
+  const std::string lines =
+      "1 compute time=1s;" + repeated(static_cast<int>(operations), each) + "0 win_flush win=w target=1";
+  return static_cast<double>(operations * bytes) /
+         microseconds(time_in_epoch(lines, bgp + Changes{"mpi.progress=" + progress}, 2));
+}
+
+TEST(Validation, BgpProgressModesComeOutInOrder) {
+  for (const std::int64_t bytes : {8, 2048, 131072}) {
+    EXPECT_LT(armci_get(bytes, "in_mpi"), armci_get(bytes, "thread"));
+    EXPECT_LT(armci_get(bytes, "thread"), armci_get(bytes, "interrupt"));
+    EXPECT_GT(armci_accumulate(bytes, "thread"), armci_accumulate(bytes, "interrupt"));
+    EXPECT_GT(armci_accumulate(bytes, "interrupt"), 10 * armci_accumulate(bytes, "in_mpi"));
+  }
+}
+
+TEST(Validation, BgpGetByProgressMode) {
+  for (const auto& mode : {std::pair("armci_plain_us", "in_mpi"),
+                           {"armci_helper_thread_us", "thread"},
+                           {"armci_interrupts_us", "interrupt"}}) {
+    expect_median_within(0.1, "bgp_get_latency_progress_modes.csv", mode.first,
+                         [&](std::int64_t bytes) { return armci_get(bytes, mode.second); });
+  }
+}
+
+TEST(Validation, BgpAccumulateByProgressMode) {
+  for (const auto& mode :
+       {std::pair("neither_MBps", "in_mpi"), {"helper_thread_MBps", "thread"}, {"interrupts_MBps", "interrupt"}}) {
+    expect_median_within(0.3, "bgp_acc_bw_progress_modes.csv", mode.first,
+                         [&](std::int64_t bytes) { return armci_accumulate(bytes, mode.second); });
+  }
+}
+
+TEST(Validation, AriesPingPong) {
+  expect_median_within(0.1, "aries_xc_latency.csv", "mpi_us",
+                       [](std::int64_t bytes) { return one_way(bytes, {"platform=aries", "node.ranks=1"}); });
+}
+
+TEST(Validation, ShortMessagesOfTheOtherMachines) {
+  // [PPT], [BPRESS] and [LANL].
+  for (const auto& [platform, measured] : {std::pair("gemini", 1.27), {"infiniband", 1.4}, {"slingshot", 1.61}}) {
+    EXPECT_NEAR(one_way(8, {std::string("platform=") + platform, "node.ranks=1"}), measured, 0.05 * measured)
+        << platform;
+  }
 }
 
 TEST(Validation, JaguarPutBandwidth) {

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "mpi_frontend/rma/in_flight.hpp"
+#include "mpi_frontend/runtime/rank.hpp"
+
+namespace breakeven {
+
+struct Assembly;
+
+/// What one communication call asks for, or one piece of that, with its arguments checked and its data read.
+struct Access {
+  bool updates() const { return operation != Operator::no_op; }
+  /// It is complete at the origin. `fetched` is what it read, if it fetches.
+  void finish(Rank& origin, const Payload& fetched) const;
+
+  int target = 0;  ///< In the window's group.
+  Buffer at_target;
+  Operator operation = Operator::replace;  ///< A put replaces, and a get is no_op.
+  bool atomic = false;
+  bool fetches = false;
+  bool keeps_order = false;
+  Payload data;
+  Payload compare;
+  Buffer at_origin;  ///< Where `data` was packed from.
+  Buffer result;
+  Ref<Request> request;
+  Ref<AccumulatesInFlight::Claim> claim;
+  Ref<Assembly> whole;  ///< If it is a piece.
+  std::int64_t offset_in_whole = 0;
+};
+
+/// A call that was cut into pieces. It is complete when they all are.
+struct Assembly final : Counted {
+  explicit Assembly(const Access& whole) : call(whole), fetched(whole.at_target.bytes()) {}
+
+  Access call;
+  Payload fetched;
+  std::int64_t pieces_left = 0;
+};
+
+/// Applies an access to the target's memory, and returns what was there if anybody wants it.
+Payload apply_at_target(const Rank& target, const Access& access);
+
+}  // namespace breakeven

@@ -1,0 +1,57 @@
+// Attaching memory to a dynamic window.
+
+#include "mpi_frontend/rma/window.hpp"
+
+namespace breakeven {
+namespace {
+
+constexpr key::Integer address{
+    {"address", Syntax::integer, "The disp at which origins reach the memory's first byte. By default, offset."}};
+
+std::int64_t address_in(const Op& op) { return checked_sum(op.has(address) ? op[address] : op[key::offset], 0); }
+
+std::map<std::int64_t, Attachment>& attachments_of(const Win& win) {
+  if (!win.window.is_dynamic) throw BrokenRule("memory can be attached only to a window from win_create_dynamic");
+  return win.target(win.me).attachments;
+}
+
+Task<> attach(Rank& self, const Op& op) {
+  auto& attachments = attachments_of(Win(self, op[key::win]));
+  const std::int64_t start = address_in(op);
+  const std::int64_t end = checked_sum(start, op[key::bytes]);
+  const auto after = attachments.lower_bound(start);
+  if ((after != attachments.end() && (after->first < end || after->first == start)) ||
+      (after != attachments.begin() && std::prev(after)->first + std::prev(after)->second.bytes > start)) {
+    throw BrokenRule("the addresses {} to {} overlap memory that is attached already", start, end);
+  }
+  attachments[start] = {address_of(op[key::buf], op[key::offset]), op[key::bytes]};
+  return {};
+}
+
+Task<> detach(Rank& self, const Op& op) {
+  const std::size_t detached = std::erase_if(attachments_of(Win(self, op[key::win])), [&](const auto& entry) {
+    const Address named = address_of(op[key::buf], op[key::offset]);
+    if (op.has(address) || !named) return entry.first == address_in(op);
+    return entry.second.memory.object == named.object && entry.second.memory.offset == named.offset;
+  });
+  if (detached == 0) throw BrokenRule("no memory is attached there");
+  return {};
+}
+
+constexpr auto call = OpSpec::Role::call;
+
+const OpSpec attach_op{"win_attach",
+                       call,
+                       "Adds memory to a dynamic window.",
+                       {&key::win, &key::bytes},
+                       {&key::buf, &key::offset, &address},
+                       attach};
+const OpSpec detach_op{"win_detach",
+                       call,
+                       "Takes memory out again, by its address or its buffer.",
+                       {&key::win},
+                       {&key::buf, &key::offset, &address},
+                       detach};
+
+}  // namespace
+}  // namespace breakeven

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <map>
+
+#include "mpi_frontend/datatype/buffer.hpp"
+
+namespace breakeven {
+
+/// The accumulates at one target whose origins have not completed them yet. Two of those are concurrent whatever the
+/// timing, so this finds programs that break accumulate_ops, and never blames one that keeps it.
+class AccumulatesInFlight final : public Counted {
+ public:
+  struct Entry {
+    int origin;
+    Operator operation;
+    Buffer region;
+  };
+
+ private:
+  using Entries = std::multimap<std::int64_t, Entry>;  // By first byte.
+
+ public:
+  /// An accumulate is in flight while this lives.
+  class Claim final : public Counted {
+   public:
+    Claim(Ref<AccumulatesInFlight> all, const Entry& entry);
+    ~Claim() override;
+
+   private:
+    Ref<AccumulatesInFlight> all_;
+    Entries::iterator position_;
+  };
+
+  /// One with this operator that shares bytes with the region, or null. `ignored_origin`'s own are passed over.
+  const Entry* find(Operator operation, const Buffer& region, int ignored_origin) const;
+
+ private:
+  std::array<Entries, operators> by_operator_;
+  std::int64_t longest_ = 0;
+};
+
+}  // namespace breakeven

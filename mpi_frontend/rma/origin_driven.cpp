@@ -1,0 +1,161 @@
+#include "mpi_frontend/rma/origin_driven.hpp"
+
+#include "mpi_frontend/rma/atomics.hpp"
+#include "mpi_frontend/rma/completion.hpp"
+#include "mpi_frontend/rma/locks.hpp"
+
+namespace breakeven {
+namespace {
+
+/// One round trip that the target's NIC serves alone.
+class Errand final : public Message {
+ public:
+  struct Plan {
+    std::int64_t bytes_there = 0;
+    std::int64_t bytes_back = 0;
+    const NicOperation* atomic = nullptr;
+    Address address;
+    std::function<void()> at_target = [] {};
+  };
+
+  static Task<> perform(const Win& win, int target, const Plan& plan, Time extra = {}) {
+    const auto errand = make_ref<Errand>(win, target, plan);
+    Ref<Message> message = errand;
+    co_await win.self.send(message, extra);
+    co_await errand->done_->completion();
+  }
+
+  Errand(const Win& win, int target, const Plan& plan)
+      : Message(win.self.id, win.world_rank(target), plan.bytes_there),
+        plan_(plan),
+        done_(make_ref<Request>(win.self)) {
+    needs_nic = plan.atomic != nullptr;
+  }
+
+ private:
+  void on_arrival() override {
+    World& world = done_->owner.world;
+    if (std::exchange(served_, true)) return done_->complete();
+    if (plan_.atomic == nullptr) return serve();
+    world.engine.call_at(world.machine.nics.run_atomic(destination, plan_.address, plan_.atomic->service),
+                         Cause::nic_atomics, [errand = Ref<Errand>(this)] { errand->serve(); });
+  }
+
+  void serve() {
+    plan_.at_target();
+    turn_round(plan_.bytes_back);
+    done_->owner.world.machine.nics.send(this);
+  }
+
+  const Plan& plan_;
+  Ref<Request> done_;
+  bool served_ = false;
+};
+
+/// Repeats a compare-and-swap until `attempt`, which runs at the target, says that it took.
+Task<> swap_until(const Win& win, int target, Address address, std::int64_t size, const std::function<bool()>& attempt,
+                  Time work) {
+  bool took = false;
+  const Errand::Plan swap{2 * size, size, win.self.world.config<AtomicTable>().compare_and_swap(size), address,
+                          [&] { took = attempt(); }};
+  while (!took) {
+    const Time started = win.self.now();
+    co_await Errand::perform(win, target, swap, work);
+    if (!took && win.self.now() == started) co_await win.self.until_time_moves();
+  }
+}
+
+bool holds_exclusive_lock(const Win& win, int target) {
+  const HeldLock* held = win.origin.locks.find(lock_key(target));
+  return held != nullptr && held->exclusive;
+}
+
+/// As in Open MPI: one lock for each target of a window, so even accumulates to different elements take turns.
+Task<> lock_get_put(const Win& win, const Access& access) {
+  Rank& self = win.self;
+  const PackingCosts& costs = self.world.packing;
+  TargetState& there = win.target(access.target);
+  const bool locks = !holds_exclusive_lock(win, access.target);
+  const Address lock_word = there.base + -8;
+  const std::function<bool()> take = [&] { return !std::exchange(there.accumulate_lock_is_held, true); };
+  if (locks) co_await swap_until(win, access.target, lock_word, 8, take, Time());
+
+  // Nobody else may touch the elements in between, so the update can be worked out where it lands.
+  Payload old;
+  const Rank& target = win.window.rank_of(access.target);
+  const std::int64_t bytes = access.at_target.bytes();
+  const auto apply = [&] { old = apply_at_target(target, access); };
+  // A NIC needs a descriptor for each block at the target.
+  const Time more_blocks = std::max<std::int64_t>(access.at_target.blocks() - 1, 0) * self.nic().send_overhead;
+  if (access.fetches || access.operation != Operator::replace) {
+    Errand::Plan get{.bytes_back = bytes};
+    if (!access.updates()) get.at_target = apply;
+    co_await Errand::perform(win, access.target, get, self.nic().get_overhead + more_blocks);
+    co_await self.cpu.work(costs.pack(access.result) + (access.updates() ? costs.combine(access.at_origin) : Time()));
+  }
+  if (access.updates()) {
+    const Errand::Plan put{.bytes_there = bytes, .at_target = apply};
+    const Time probing = uses_acknowledgements(self.world) ? Time() : self.nic().send_overhead;
+    co_await Errand::perform(win, access.target, put, probing + more_blocks);
+  }
+  const std::function<bool()> release = [&] { return std::exchange(there.accumulate_lock_is_held, false); };
+  if (locks) co_await swap_until(win, access.target, lock_word, 8, release, Time());
+  access.finish(self, old);
+}
+
+/// Reads all elements once, and then swaps in each one's new value. A swap fails if the element was written since it
+/// was read; that is told by a count of writes, so that accumulates without data contend too.
+Task<> cas_loop(const Win& win, const Access& access) {
+  Rank& self = win.self;
+  TargetState& there = win.target(access.target);
+  const std::vector<Access> pieces = pieces_of(access, 1);
+  std::vector<std::int64_t> seen;
+  const Errand::Plan get{.bytes_back = access.at_target.bytes(), .at_target = [&] {
+                           for (const Access& piece : pieces)
+                             seen.push_back(there.writes_to(piece.at_target.address()));
+                         }};
+  co_await Errand::perform(win, access.target, get, self.nic().get_overhead);
+  for (std::size_t index = 0; index < pieces.size(); ++index) {
+    const Access& piece = pieces[index];
+    Payload old;
+    const std::function<bool()> attempt = [&] {
+      std::int64_t& writes = there.writes_to(piece.at_target.address());
+      if (std::exchange(seen[index], writes) != writes) return false;
+      writes += piece.updates() ? 1 : 0;
+      old = apply_at_target(win.window.rank_of(access.target), piece);
+      return true;
+    };
+    const Time work = self.world.packing.combine(piece.at_target);
+    if (piece.at_target.bytes() > 0)
+      co_await swap_until(win, access.target, piece.at_target.address(), piece.at_target.bytes(), attempt, work);
+    piece.finish(self, old);
+  }
+}
+
+Task<> drive(Win win, Access access, AtomicPath path, Ref<Request> earlier, Ref<Request> done) {
+  if (earlier != nullptr) co_await earlier->completion();
+  while (needs_grant(win, access.target)) co_await win.self.until([&] { return !needs_grant(win, access.target); });
+  co_await (path == AtomicPath::cas_loop ? cas_loop : lock_get_put)(win, access);
+  access.claim = nullptr;
+  --win.origin.targets[access.target].local;
+  --win.origin.local;
+  --win.origin.fetches;
+  done->complete();
+}
+
+}  // namespace
+
+Task<> drive_from_origin(const Win& win, const Access& access, AtomicPath path) {
+  // The origin sees it complete by itself, as it does a fetch.
+  ++win.origin.targets[access.target].local;
+  ++win.origin.local;
+  ++win.origin.fetches;
+  co_await request_grant(win, access.target);
+  const auto done = make_ref<Request>(win.self);
+  Ref<Request> earlier = std::exchange(win.origin.targets[access.target].last_driven, done);
+  win.self.cpu.spawn(
+      [win, call = access, path, earlier, done]() mutable { return drive(win, std::move(call), path, earlier, done); });
+  co_await win.self.cpu.yield();
+}
+
+}  // namespace breakeven
