@@ -51,6 +51,10 @@ add_room(study mpi_frontend)
 add_room(cli study CLI11::CLI11)
 set_source_files_properties(study/version.cpp PROPERTIES COMPILE_DEFINITIONS BREAKEVEN_VERSION="${PROJECT_VERSION}")
 
+add_executable(simgrid-routes models/topology/simgrid_routes/main.cpp)
+target_link_libraries(simgrid-routes PRIVATE fmt::fmt ${SimGrid_LINK_LIBRARIES})
+add_dependencies(models simgrid-routes)
+
 add_executable(breakeven cli/main.cpp)
 link_all_rooms(breakeven)
 

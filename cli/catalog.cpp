@@ -60,7 +60,7 @@ Value describe_scenario(const Value& reference, const Settings& overrides) {
   const Scenario scenario = load_scenario(reference, overrides);
   std::vector<std::string> platforms;
   platforms.reserve(scenario.platforms.size());
-  for (const Platform& platform : scenario.platforms) platforms.push_back(platform.name);
+  for (const Setup& setup : scenario.platforms) platforms.push_back(setup.title());
   Value variants = Value::array();
   for (const Variant& variant : scenario.variants) {
     variants.push(Value::of_texts({{"name", variant.name},

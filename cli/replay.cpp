@@ -37,7 +37,9 @@ void print(const Result& result, const Platform& platform, std::ostream& out) {
   Table marks = {{"mark", "first", "last"}};
   for (const auto& [name, mark] : result.marks)
     marks.push_back({name, format_time(mark.first), format_time(mark.last)});
-  for (const Table* table : {&calls, &marks}) {
+  Table rewritten = {{"rewritten by", "calls"}};
+  for (const auto& [name, count] : result.rewritten) rewritten.push_back({name, std::to_string(count)});
+  for (const Table* table : {&calls, &rewritten, &marks}) {
     if (table->size() > 1) out << '\n' << to_text(*table, false);
   }
   for (const WindowReport& report : result.windows) {

@@ -26,7 +26,7 @@ void print(const Findings& findings, std::ostream& out) {
   for (std::size_t variant = 0; variant < scenario.variants.size(); ++variant)
     out << "  " << on_one_line(column_key(scenario, variant)) << '\n';
   for (std::size_t platform = 0; platform < findings.panels.size(); ++platform) {
-    const std::string name = on_one_line(scenario.platforms[platform].name);
+    const std::string name = on_one_line(scenario.platforms[platform].title());
     out << fmt::format("\nTime on {} (* is the fastest)\n", name) << to_text(time_table(findings, platform), true);
     if (const Table memory = memory_table(findings, platform); !memory.empty()) {
       out << fmt::format("\nExtra buffer memory of a rank on {}\n", name) << to_text(memory, true);

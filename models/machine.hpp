@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "models/cpu/cpu.hpp"
+#include "models/memory/segments.hpp"
 #include "models/network/global_networks.hpp"
 #include "models/nic/nic.hpp"
 #include "models/placement.hpp"
@@ -14,12 +15,14 @@ struct Machine {
   Machine(Engine& engine, const Settings& settings, int ranks)
       : placement(settings, ranks),
         cpu(settings),
+        segments(settings, placement),
         nics(engine, settings, placement),
         barrier_network(GlobalNetwork::barrier_network(engine, settings, placement)),
         tree(GlobalNetwork::reduction_tree(engine, settings, placement)) {}
 
   Placement placement;
   CpuCosts cpu;
+  Segments segments;
   Nics nics;
   std::optional<GlobalNetwork> barrier_network;
   std::optional<GlobalNetwork> tree;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "models/topology/simgrid_platform.hpp"
 #include "sim/errors.hpp"
 #include "sim/files.hpp"
 #include "sim/json.hpp"
@@ -16,11 +17,27 @@ namespace {
 
 constexpr int longest_chain = 16;
 
+bool is_simgrid_platform(const std::filesystem::path& path) { return to_lower(path.extension().string()) == ".xml"; }
+
+Platform simgrid_platform(const std::filesystem::path& path) {
+  Platform platform{path.stem(), "A SimGrid platform: its network, with a NIC that costs nothing."};
+  const auto set = [&](const std::string& key, Value value, const char* source) {
+    platform.settings.set(key, value.place(key, {path, 1}));
+    platform.sources[key] = source;
+  };
+  set("topology.kind", Value::of_string("simgrid"), "the file");
+  set("topology.file", Value::of_string(path.filename().string()), "the file");
+  set("network.model", Value::of_string("flow"), "as in SimGrid");
+  set("cpu.flops", Value::of_number(SimGridPlatform(path).first_host_speed()), "the file's first host");
+  return platform;
+}
+
 Platform load(const Value& reference, int depth) {
   if (depth > longest_chain) {
     reference.fail(fmt::format("platforms extend each other in a circle, or more than {} deep", longest_chain));
   }
   const std::string path = find_file_or_shipped("platform", reference);
+  if (is_simgrid_platform(path)) return simgrid_platform(path);
   const Value file = read_json_file(path);
   check_format_version(file, "platform");
 
@@ -49,7 +66,8 @@ Platform load(const Value& reference, int depth) {
     Settings sources;
     sources.set_tree("", *given);
     for (const auto& [of, source] : sources.values()) {
-      platform.sources[std::string(parameter_for(source, "").path())] = source.as_string();
+      parameter_for(source, "");
+      platform.sources[of] = source.as_string();
     }
   }
   return platform;

@@ -3,6 +3,16 @@
 #include <fmt/core.h>
 
 #include <stdexcept>
+#include "mpi_frontend/datatype/quantities.hpp"
+
+/// Count, Bytes and Aint print as numbers.
+template <class Kind>
+struct fmt::formatter<breakeven::Quantity<Kind>> {
+  constexpr auto parse(format_parse_context& context) { return context.begin(); }
+  auto format(std::int64_t number, format_context& context) const {
+    return fmt::format_to(context.out(), "{}", number);
+  }
+};
 
 namespace breakeven {
 

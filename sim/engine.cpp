@@ -1,5 +1,7 @@
 #include "sim/engine.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <csignal>
 #include <simgrid/kernel/resource/Model.hpp>
 #include <simgrid/s4u/Engine.hpp>
@@ -12,16 +14,23 @@ class EventModel final : public simgrid::kernel::resource::Model {
  public:
   EventModel() : Model("breakeven") {}
 
-  static void run(Engine& engine) {
+  static EventModel& instance() {
     static EventModel& model = install();
-    model.engine_ = &engine;
-    simgrid::s4u::Engine::get_instance()->run();
-    model.engine_ = nullptr;
+    return model;
   }
 
-  double next_occurring_event(double /*now*/) override {
-    if (engine_->failure_ || engine_->queue_->empty()) return -1;
-    return (engine_->queue_->next_time() - engine_->now_).seconds();
+  void run(Engine& engine) {
+    engine_ = &engine;
+    simgrid::s4u::Engine::get_instance()->run();
+    engine_ = nullptr;
+  }
+
+  double next_occurring_event(double now) override {
+    const bool is_idle = engine_->failure_ || engine_->queue_->empty();
+    until_event_ = is_idle ? INFINITY : (engine_->queue_->next_time() - engine_->now_).seconds();
+    // SimGrid loses a flow whose end its clock steps over. Steps that at most double the clock are not rounded.
+    if (engine_->active_flows_ > 0) return std::min(until_event_, std::max(now, 1.0));
+    return is_idle ? -1 : until_event_;
   }
 
   void update_actions_state(double /*now*/, double /*delta*/) override {}
@@ -32,16 +41,33 @@ class EventModel final : public simgrid::kernel::resource::Model {
     const auto on_interrupt = std::signal(SIGINT, SIG_DFL);
     auto* simgrid = simgrid::s4u::Engine::get_instance();
     std::signal(SIGINT, on_interrupt);
+    // The flow model's defaults describe TCP.
+    simgrid::s4u::Engine::set_config("network/model", std::string("CM02"));
+    simgrid::s4u::Engine::set_config("network/crosstraffic", false);
+    simgrid::s4u::Engine::set_config("surf/precision", 1e-13);
     simgrid::s4u::create_empty_zone("breakeven");  // SimGrid does not run without a platform.
     const auto model = std::make_shared<EventModel>();
     simgrid->add_model(model);
-    simgrid::s4u::Engine::on_time_advance_cb(
-        [self = model.get()](double /*delta*/) { self->engine_->fire_events_at(self->engine_->queue_->next_time()); });
+    simgrid::s4u::Engine::on_time_advance_cb([self = model.get()](double step) { self->advance(step); });
     return *model;
   }
 
+  void advance(double step) {
+    const Time next = engine_->queue_->next_time();
+    if (step >= until_event_) {
+      engine_->fire_events_at(next);
+    } else if (!engine_->failure_) {
+      // Only a flow ends. Its event is queued next, at this time.
+      const auto room = static_cast<double>((next - engine_->now_).picoseconds());
+      engine_->now_ = step * 1e12 >= room ? next : engine_->now_ + Time::from_seconds(step);
+    }
+  }
+
   Engine* engine_ = nullptr;
+  double until_event_ = 0;
 };
+
+void Engine::start_simgrid() { EventModel::instance(); }
 
 Time Engine::next_change() const {
   const Time later = queue_->next_later_time();
@@ -67,7 +93,7 @@ void Engine::fail(std::exception_ptr failure) {
 }
 
 void Engine::run() {
-  EventModel::run(*this);
+  EventModel::instance().run(*this);
   if (!failure_) return;
   while (!queue_->empty()) queue_->pop().discard();
   std::rethrow_exception(failure_);

@@ -51,6 +51,7 @@ class Engine {
 
  private:
   friend class EventModel;
+  friend class Flows;
 
   template <class Action>
   class Call final : public Event, public Pooled {
@@ -63,11 +64,13 @@ class Engine {
     Action action_;
   };
 
+  static void start_simgrid();
   void fire_events_at(Time time);
 
   std::unique_ptr<EventQueue> queue_ = std::make_unique<EventQueue>();
   Time now_;
   std::int64_t events_fired_ = 0;
+  std::int64_t active_flows_ = 0;
   Observer* observer_ = nullptr;
   std::exception_ptr failure_;
 };

@@ -18,11 +18,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path shipped_folder(std::string_view kind) {
-  return fs::read_symlink("/proc/self/exe").parent_path() / "share" / "breakeven" / fmt::format("{}s", kind);
-}
+fs::path shipped_folder(std::string_view kind) { return beside_program(fmt::format("share/breakeven/{}s", kind)); }
 
 }  // namespace
+
+std::string beside_program(std::string_view name) { return fs::read_symlink("/proc/self/exe").parent_path() / name; }
 
 std::string read_file(const std::string& path, std::size_t limit) {
   std::ifstream file(path, std::ios::binary);

@@ -18,6 +18,9 @@ void write_file_atomically(const std::string& path, std::string_view content);
 /// Names the cause when a file starts with a UTF-16 byte-order mark, which a parser would only call bad.
 void refuse_utf16(const std::string& path, std::string_view start);
 
+/// A file that comes with the program.
+std::string beside_program(std::string_view name);
+
 /// The names of the platforms or scenarios (`kind` is "platform" or "scenario") that come with the program.
 std::vector<std::string> shipped_names(std::string_view kind);
 

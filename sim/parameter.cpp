@@ -20,6 +20,14 @@ std::vector<const Parameter*>& declared() {
 
 Parameter::Parameter(const Declaration& declaration) : declaration_(declaration) { declared().push_back(this); }
 
+bool Parameter::is_named_by(std::string_view key) const {
+  const std::size_t star = path().find('*');
+  if (star == std::string_view::npos) return key == path();
+  const std::size_t dot = key.find('.', star + 1);
+  return key.starts_with(path().substr(0, star)) && dot != std::string_view::npos &&
+         key.substr(dot) == path().substr(star + 1);
+}
+
 Value Parameter::value(const Settings& settings) const {
   if (const Value* given = settings.find(path())) return *given;
   if (default_value().empty()) throw InputError(fmt::format("{} is missing. {}", path(), help()));
@@ -39,7 +47,7 @@ const Parameter& parameter_for(const Value& value, std::string_view pattern) {
   std::vector<std::string> known;
   for (const Parameter* parameter : declared()) {
     if (!parameter->pattern().empty() && parameter->pattern() != pattern) continue;
-    if (parameter->path() == value.key()) return *parameter;
+    if (parameter->is_named_by(value.key())) return *parameter;
     known.emplace_back(parameter->path());
   }
   std::ranges::sort(known);

@@ -16,7 +16,7 @@ namespace breakeven {
 class Parameter {
  public:
   struct Declaration {
-    std::string_view path;
+    std::string_view path;           ///< A * stands for a name that the user chooses.
     std::string_view default_value;  ///< As a user would write it. Empty if there is none.
     std::string_view help;
     std::string_view pattern = {};  ///< The pattern that a `workload.` parameter belongs to.
@@ -32,6 +32,7 @@ class Parameter {
   std::string_view help() const { return declaration_.help; }
   std::string_view pattern() const { return declaration_.pattern; }
 
+  bool is_named_by(std::string_view key) const;
   /// What it takes, in words.
   virtual std::string range() const = 0;
   virtual void check(const Value& value) const = 0;
@@ -127,6 +128,15 @@ class FlagParameter final : public TypedParameter<bool> {
 
  private:
   bool parse(const Value& given) const override;
+};
+
+class TextParameter final : public TypedParameter<std::string> {
+ public:
+  using TypedParameter::TypedParameter;
+  std::string range() const override { return "text"; }
+
+ private:
+  std::string parse(const Value& given) const override { return given.as_string(); }
 };
 
 class PathParameter final : public TypedParameter<std::string> {

@@ -12,6 +12,8 @@ namespace breakeven {
 class Settings {
  public:
   void set(std::string_view path, Value value);
+  /// As set, but complaints about the value keep naming its own key.
+  void set_as(const std::string& path, const Value& value) { values_.insert_or_assign(path, value); }
   /// Sets every leaf of a nested object: {"link": {"latency": …}} sets link.latency.
   void set_tree(const std::string& path, const Value& tree);
   /// Takes `PATH=VALUE`, where the value is JSON or else plain text.

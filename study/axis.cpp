@@ -10,13 +10,11 @@ namespace {
 
 constexpr std::int64_t most_points = 1000;
 
-std::string read_text(const Value& value) { return value.as_string(); }
 Value read_later(const Value& value) { return value; }
 
-const StructuredParameter<std::string> swept{
-    {"sweep.parameter", "", "The numeric parameter to sweep.", sweep_scope}, "a path", read_text};
-const StructuredParameter<std::string> axis_label{
-    {"sweep.label", "", "What plots and sentences call it. By default, its path.", sweep_scope}, "text", read_text};
+const TextParameter swept{{"sweep.parameter", "", "The numeric parameter to sweep.", sweep_scope}};
+const TextParameter axis_label{
+    {"sweep.label", "", "What plots and sentences call it. By default, its path.", sweep_scope}};
 const StructuredParameter<Value> first{{"sweep.from", "", "The least value.", sweep_scope}, "a quantity", read_later};
 const StructuredParameter<Value> last{{"sweep.to", "", "The greatest value.", sweep_scope}, "a quantity", read_later};
 const StructuredParameter<Value> listed{
@@ -44,7 +42,7 @@ Axis::Axis(const Settings& sweep, std::string_view pattern) : logarithmic_(scale
   const Parameter& parameter = parameter_for(named.values().begin()->second, pattern);
   if (!parameter.is_numeric())
     name.fail(fmt::format("{} is not a number, so it cannot be swept: make it a variant", parameter.path()));
-  path_ = parameter.path();
+  path_ = named.values().begin()->first;
   label_ = axis_label.is_set(sweep) ? axis_label(sweep) : path_;
   unit_ = parameter.unit();
   integer_ = parameter.is_integer();
@@ -84,8 +82,8 @@ double Axis::snap(double x) const {
   return unit_ == Unit::seconds ? Time::from_seconds(x).seconds() : std::round(x);
 }
 
-std::optional<double> Axis::between(double low, double high) const {
-  if (high - low <= 0.01 * low) return std::nullopt;
+std::optional<double> Axis::between(double low, double high, bool exactly) const {
+  if (high - low <= 0.01 * low && !(exactly && integer_)) return std::nullopt;
   const double middle = snap(logarithmic_ ? std::sqrt(low) * std::sqrt(high) : (low + high) / 2);
   return middle > low && middle < high ? std::optional(middle) : std::nullopt;
 }

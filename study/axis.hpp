@@ -26,8 +26,9 @@ class Axis {
   /// Where every variant is simulated, in rising order.
   const std::vector<double>& grid() const { return grid_; }
 
-  /// A value between two, or nothing if they are adjacent or within 1% of each other.
-  std::optional<double> between(double low, double high) const;
+  /// A value between two, or nothing if they are adjacent or, unless integers are wanted `exactly`, within 1% of each
+  /// other.
+  std::optional<double> between(double low, double high, bool exactly = false) const;
   /// The nearest value that the parameter can take.
   double snap(double x) const;
   Value value_at(double x) const;

@@ -61,7 +61,10 @@ class Reader {
       if (low->second.time.has_value() == above) continue;
       const auto& [x, failed] = above ? *low : *high;
       findings_.limits.push_back({platform_, variant_, low->first, high->first, above, failed.reason});
-      say(fmt::format("is impossible {}: {}", range_phrase(x, !above, true), failed.reason));
+      const std::string exactly = axis_.is_integer() && axis_.format(x) != fmt::format("{:.0f}", x) && x > 9999
+                                      ? fmt::format(" (exactly {:.0f})", x)
+                                      : "";
+      say(fmt::format("is impossible {}{}: {}", range_phrase(x, !above, true), exactly, failed.reason));
     }
   }
 
@@ -110,7 +113,7 @@ class Reader {
   }
 
   void say(std::string_view predicate) {
-    findings_.sentences[platform_].push_back(fmt::format("On {}, \"{}\" {}", scenario_.platforms[platform_].name,
+    findings_.sentences[platform_].push_back(fmt::format("On {}, \"{}\" {}", scenario_.platforms[platform_].title(),
                                                          scenario_.variants[variant_].name, predicate));
   }
 

@@ -1,8 +1,6 @@
 #include "study/plot.hpp"
 
 #include <fmt/core.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,7 +8,9 @@
 #include <cmath>
 #include <filesystem>
 
+#include "sim/errors.hpp"
 #include "sim/files.hpp"
+#include "sim/process.hpp"
 #include "sim/text.hpp"
 #include "study/table.hpp"
 
@@ -148,11 +148,13 @@ set multiplot layout {3},{4} title {5} font ':Bold'
     const bool log_time = least > 0 && most > 4 * least;
     // Room above the curves for the crossovers' labels.
     const double headroom =
-        0.07 * static_cast<double>(std::ranges::count(findings_.crossovers, platform, &Crossover::platform));
+        0.07 * static_cast<double>(std::ranges::count(findings_.crossovers, platform, &Crossover::platform) +
+                                   std::ranges::count(findings_.limits, platform, &Limit::platform));
     std::string commands =
-        fmt::format("\nset title {}\nunset arrow\nunset label\n", literal(scenario_.platforms[platform].name));
+        fmt::format("\nset title {}\nunset arrow\nunset label\n", literal(scenario_.platforms[platform].title()));
     commands += axis_commands('x', axis.grid().front(), axis.grid().back(), axis.is_logarithmic(), axis.unit(),
-                              axis.is_integer());
+                              axis.is_integer() && (axis.is_logarithmic() || axis.unit() == Unit::bytes ||
+                                                    axis.grid().back() - axis.grid().front() < 12));
     commands += axis_commands('y',
                               log_time                    ? least / 1.3
                               : relative_ && least < most ? 0.9 * least
@@ -181,6 +183,16 @@ set multiplot layout {3},{4} title {5} font ':Bold'
           "set label {3} at {0:e}, graph {4:.3f} {5} front\n",
           at.x, colour(at.variant), relative_ ? 1 : at.time.seconds(), literal(text), 0.97 - 0.055 * (count++ % 16),
           at.x > middle ? "right" : "left");
+    }
+    for (const Limit& at : findings_.limits) {
+      if (at.platform != platform) continue;
+      const double x = at.possible_above ? at.low : at.high;
+      const std::string text = fmt::format(" ({}) is impossible {} {} ", at.variant + 1,
+                                           at.possible_above ? "up to" : "from", shown(x, axis.unit()));
+      commands += fmt::format(
+          "set arrow from {0:e}, graph 0 to {0:e}, graph 1 nohead dashtype 4 linecolor '{1}'\n"
+          "set label {2} at {0:e}, graph {3:.3f} {4} front\n",
+          x, colour(at.variant), literal(text), 0.97 - 0.055 * (count++ % 16), x > middle ? "right" : "left");
     }
     return commands;
   }
@@ -220,16 +232,11 @@ set multiplot layout {3},{4} title {5} font ':Bold'
 };
 
 bool run_gnuplot(const std::string& folder, const std::string& script, const std::string& stem) {
-  std::array<std::string, 4> words = {"gnuplot", "-e", "stem='" + stem + "'", script};
-  std::array<char*, 5> arguments = {words[0].data(), words[1].data(), words[2].data(), words[3].data(), nullptr};
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-  pid_t process = 0;
-  int status = posix_spawnp(&process, arguments[0], &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (status == 0) waitpid(process, &status, 0);
-  return status == 0;
+  try {
+    return Child({"gnuplot", "-e", "stem='" + stem + "'", script}, {.folder = folder}).wait() == 0;
+  } catch (const InputError&) {
+    return false;
+  }
 }
 
 bool draw(const Script& script, const std::string& folder) {

@@ -54,9 +54,9 @@ std::string table_html(const Table& table, std::string_view kind) {
 }
 
 std::string platform_section(const Findings& findings, std::size_t index) {
-  const Platform& platform = findings.scenario.platforms[index];
-  std::string html = element("h2", platform.name) + element("h3", "Time (* is the fastest)") +
-                     table_html(time_table(findings, index), "figures");
+  const Setup& platform = findings.scenario.platforms[index];
+  std::string html = element("h2", platform.title()) + element("p", platform.case_overrides.to_string()) +
+                     element("h3", "Time (* is the fastest)") + table_html(time_table(findings, index), "figures");
   if (const Table memory = memory_table(findings, index); !memory.empty()) {
     html += element("h3", "Extra buffer memory of a rank") + table_html(memory, "figures");
   }

@@ -37,9 +37,9 @@ std::string csv_cell(std::string_view text) {
 Value results_value(const Findings& findings) {
   const Scenario& scenario = findings.scenario;
   const auto about = [&](std::size_t platform, std::size_t variant) {
-    return Value::object()
-        .add("platform", Value::of_string(scenario.platforms[platform].name))
-        .add("variant", Value::of_string(scenario.variants[variant].name));
+    const Setup& setup = scenario.platforms[platform];
+    Value record = Value::of_texts({{"platform", setup.name}, {"variant", scenario.variants[variant].name}});
+    return setup.case_name.empty() ? record : record.add("case", Value::of_string(setup.case_name));
   };
   Value points = Value::array();
   for_each_point(findings, [&](std::size_t platform, std::size_t variant, double x, const Measurement& measured) {
@@ -87,12 +87,13 @@ Value results_value(const Findings& findings) {
 
 std::string results_csv(const Findings& findings) {
   const Scenario& scenario = findings.scenario;
-  std::string csv = "platform,variant,x,time_s,extra_buffer_bytes,reason\n";
+  std::string csv = "platform,variant,x,time_s,extra_buffer_bytes,reason,case\n";
   for_each_point(findings, [&](std::size_t platform, std::size_t variant, double x, const Measurement& measured) {
     const std::string figures =
         measured.time ? fmt::format("{},{}", format_exact_seconds(*measured.time), measured.extra_buffer_bytes) : ",";
-    csv += fmt::format("{},{},{},{},{}\n", csv_cell(scenario.platforms[platform].name),
-                       csv_cell(scenario.variants[variant].name), x, figures, csv_cell(measured.reason));
+    csv += fmt::format("{},{},{},{},{},{}\n", csv_cell(scenario.platforms[platform].name),
+                       csv_cell(scenario.variants[variant].name), x, figures, csv_cell(measured.reason),
+                       csv_cell(scenario.platforms[platform].case_name));
   });
   return csv;
 }

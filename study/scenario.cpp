@@ -44,6 +44,19 @@ std::vector<Platform> read_platforms(const std::vector<Value>& references) {
   return platforms;
 }
 
+std::vector<Setup> in_each_case(const std::vector<Platform>& platforms, const Value* cases) {
+  if (cases != nullptr && (cases->members().empty() || cases->members().size() * platforms.size() > most_platforms)) {
+    cases->fail(fmt::format("expected 1 to {} cases over all platforms", most_platforms));
+  }
+  std::vector<Setup> setups;
+  for (const Platform& platform : platforms) {
+    if (cases == nullptr) setups.push_back({platform});
+    for (const Value& each : cases == nullptr ? std::vector<Value>() : cases->members())
+      setups.push_back({platform, each.key(), read_overrides("", each)});
+  }
+  return setups;
+}
+
 std::vector<Variant> read_variants(const Value& object, const Value& baseline) {
   if (object.members().empty() || object.members().size() > most_variants)
     object.fail(fmt::format("expected 1 to {} variants", most_variants));
@@ -76,18 +89,22 @@ void check(const Scenario& scenario, const Value& workload) {
   refuse_swept(scenario.overrides);
   for (const Variant& variant : scenario.variants) {
     refuse_swept(variant.overrides);
-    const Settings settings = scenario.settings_at(scenario.platforms[0], variant, scenario.axis.grid()[0]);
-    if (pattern_of(settings).empty() && settings.find("workload.trace") == nullptr)
-      workload.fail(R"(expected a "pattern" or a "trace")");
-    check_settings(settings, pattern_of(settings));
+    for (const Setup& setup : scenario.platforms) {
+      refuse_swept(setup.case_overrides);
+      const Settings settings = scenario.settings_at(setup, variant, scenario.axis.grid()[0]);
+      if (pattern_of(settings).empty() && settings.find("workload.trace") == nullptr)
+        workload.fail(R"(expected a "pattern" or a "trace")");
+      check_settings(settings, pattern_of(settings));
+    }
   }
 }
 
 }  // namespace
 
-Settings Scenario::settings_at(const Platform& platform, const Variant& variant, double x) const {
-  Settings settings = platform.settings;
-  for (const Settings* layer : {&common, &variant.overrides, &overrides}) lay_over(settings, *layer);
+Settings Scenario::settings_at(const Setup& setup, const Variant& variant, double x) const {
+  Settings settings = setup.settings;
+  for (const Settings* layer : {&common, &setup.case_overrides, &variant.overrides, &overrides})
+    lay_over(settings, *layer);
   settings.set(axis.path(), axis.value_at(x));
   return settings;
 }
@@ -96,8 +113,8 @@ Scenario load_scenario(const Value& reference, const Settings& overrides, const 
   const std::string path = find_file_or_shipped("scenario", reference);
   const Value file = read_json_file(path);
   check_format_version(file, "scenario");
-  file.allow_only(
-      {"breakeven_scenario", "title", "description", "platforms", "workload", "set", "variants", "baseline", "sweep"});
+  file.allow_only({"breakeven_scenario", "title", "description", "platforms", "workload", "set", "cases", "variants",
+                   "baseline", "sweep"});
 
   Settings common = read_overrides("workload", file.at("workload"));
   if (const Value* set = file.find("set")) common.override_with(read_overrides("", *set));
@@ -112,15 +129,17 @@ Scenario load_scenario(const Value& reference, const Settings& overrides, const 
 
   const std::string name = std::filesystem::path(path).stem();
   const Value& baseline = file.at("baseline");
-  Scenario scenario{.name = name,
-                    .title = text_or(file, "title", name),
-                    .description = text_or(file, "description", ""),
-                    .platforms = read_platforms(platforms.empty() ? file.at("platforms").items() : platforms),
-                    .common = common,
-                    .variants = read_variants(file.at("variants"), baseline),
-                    .against = baseline.is(Value::Kind::array) ? "best baseline" : baseline.as_string(),
-                    .overrides = rest,
-                    .axis = Axis(sweep, pattern_of(common))};
+  Scenario scenario{
+      .name = name,
+      .title = text_or(file, "title", name),
+      .description = text_or(file, "description", ""),
+      .platforms = in_each_case(read_platforms(platforms.empty() ? file.at("platforms").items() : platforms),
+                                file.find("cases")),
+      .common = common,
+      .variants = read_variants(file.at("variants"), baseline),
+      .against = baseline.is(Value::Kind::array) ? "best baseline" : baseline.as_string(),
+      .overrides = rest,
+      .axis = Axis(sweep, pattern_of(common))};
   check(scenario, file.at("workload"));
   return scenario;
 }

@@ -14,15 +14,23 @@ struct Variant {
   bool is_baseline = false;
 };
 
+/// What one panel of a plot shows: a platform, in one of the scenario's cases if it has any.
+struct Setup : Platform {
+  std::string title() const { return case_name.empty() ? name : name + " (" + case_name + ")"; }
+
+  std::string case_name;
+  Settings case_overrides;
+};
+
 /// A question: variants of a workload, on some platforms, over a range of one parameter.
 struct Scenario {
-  /// Later ones win: the platform, the workload and `set`, the variant, the user's overrides, the sweep.
-  Settings settings_at(const Platform& platform, const Variant& variant, double x) const;
+  /// Later ones win: the platform, the workload and `set`, the case, the variant, the user's overrides, the sweep.
+  Settings settings_at(const Setup& setup, const Variant& variant, double x) const;
 
   std::string name;
   std::string title;
   std::string description;
-  std::vector<Platform> platforms;
+  std::vector<Setup> platforms;
   Settings common;
   std::vector<Variant> variants;
   std::string against;  ///< The baseline's name, or "best baseline".

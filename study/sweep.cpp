@@ -19,8 +19,8 @@ struct Point {
 /// The points that would narrow a panel's open brackets.
 void plan_refinement(const Scenario& scenario, const Panel& panel, std::size_t platform, std::set<Point>& wanted) {
   // A variant is judged against all baselines, so those are always simulated with it.
-  const auto bisect = [&](std::size_t variant, double low, double high) {
-    const auto middle = scenario.axis.between(low, high);
+  const auto bisect = [&](std::size_t variant, double low, double high, bool exactly) {
+    const auto middle = scenario.axis.between(low, high, exactly);
     for (std::size_t each = 0; middle && each < panel.size(); ++each) {
       const bool is_needed = each == variant || scenario.variants[each].is_baseline;
       if (is_needed && !panel[each].contains(*middle)) wanted.insert({platform, *middle, each});
@@ -29,14 +29,14 @@ void plan_refinement(const Scenario& scenario, const Panel& panel, std::size_t p
   for (std::size_t variant = 0; variant < panel.size(); ++variant) {
     const Curve& curve = panel[variant];
     for (auto low = curve.begin(), high = std::next(low); high != curve.end(); low = high++) {
-      if (low->second.time.has_value() != high->second.time.has_value()) bisect(variant, low->first, high->first);
+      if (low->second.time.has_value() != high->second.time.has_value()) bisect(variant, low->first, high->first, true);
     }
     if (scenario.variants[variant].is_baseline) continue;
     const std::vector<Standing> all = standings(scenario, panel, variant);
     for (std::size_t i = 1; i < all.size(); ++i) {
       using enum Standing::Kind;
       const bool decided = all[i - 1].kind != undecided && all[i].kind != undecided;
-      if (decided && (all[i - 1].kind == wins) != (all[i].kind == wins)) bisect(variant, all[i - 1].x, all[i].x);
+      if (decided && (all[i - 1].kind == wins) != (all[i].kind == wins)) bisect(variant, all[i - 1].x, all[i].x, false);
     }
   }
 }

@@ -20,6 +20,9 @@ const RateParameter copy_bandwidth{{"cpu.copy_bandwidth", "unlimited", "One core
 const RateParameter combine_bandwidth{
     {"cpu.combine_bandwidth", "unlimited", "One core applying a reduction operator, in bytes of one operand."}};
 
+const NumberParameter core_flops{
+    {"cpu.flops", "1e9", "A core's speed, for SimGrid's traces, which give computation in flops."}, 1e-3, 1e21};
+
 /// Hands the awaiting coroutine to whoever will resume it.
 struct HandOver : std::suspend_always {
   void await_suspend(std::coroutine_handle<> coroutine) const { keeper = coroutine; }
@@ -34,7 +37,8 @@ CpuCosts::CpuCosts(const Settings& settings)
       library_entry(progress == Progress::thread ? thread_lock_time(settings) : interrupt_mask_time(settings)),
       atomic(atomic_time(settings)),
       copy_rate(copy_bandwidth(settings)),
-      combine_rate(combine_bandwidth(settings)) {}
+      combine_rate(combine_bandwidth(settings)),
+      flops(core_flops(settings)) {}
 
 Cpu::~Cpu() {
   while (!inbox_.empty()) {

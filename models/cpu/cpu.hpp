@@ -22,6 +22,7 @@ struct CpuCosts {
   Time atomic;
   Rate copy_rate;
   Rate combine_rate;
+  double flops;
 };
 
 /// A place in one of a core's queues: a coroutine to resume, or else a Job.

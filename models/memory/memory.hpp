@@ -9,13 +9,21 @@
 
 namespace breakeven {
 
+/// One context of one kind of memory, in whichever node: the second GPU, say. See segments.hpp.
+enum class Segment : std::uint32_t { host };
+
 /// A place in a rank's memory: an object, and a distance from its start. Object 0 is no memory at all.
 struct Address {
-  std::uint32_t object = 0;
-  std::int64_t offset = 0;
+  Address() = default;
+  Address(std::uint32_t its_object, std::int64_t distance, Segment place = Segment::host)
+      : object(its_object), segment(place), offset(distance) {}
 
   explicit operator bool() const { return object != 0; }
-  Address operator+(std::int64_t distance) const { return {object, offset + distance}; }
+  Address operator+(std::int64_t distance) const { return {object, offset + distance, segment}; }
+
+  std::uint32_t object = 0;
+  Segment segment = Segment::host;
+  std::int64_t offset = 0;
 };
 
 /// All ranks' memory.

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "models/cpu/cpu.hpp"
+#include "models/memory/memory.hpp"
 #include "sim/time.hpp"
 
 namespace breakeven {
@@ -26,6 +27,7 @@ class Message : public Job {
     std::swap(source, destination);
     bytes = reply_size;
     stream = Stream::none;
+    read_from = written_to = Segment::host;
   }
 
   int source;
@@ -34,6 +36,9 @@ class Message : public Job {
   Stream stream = Stream::none;
   bool keeps_order = false;  ///< It must not arrive before the earlier messages of its stream.
   bool needs_nic = false;    ///< It passes through the NIC even within a node.
+
+  Segment read_from = Segment::host;
+  Segment written_to = Segment::host;
 
  private:
   friend class PacketNetwork;

@@ -2,47 +2,25 @@
 
 #include <algorithm>
 
+#include "sim/errors.hpp"
 #include "sim/parameter.hpp"
 
 namespace breakeven {
 namespace {
 
-enum class NetworkModel { packet };
-
-const ChoiceParameter<NetworkModel> network_model{
-    {"network.model", "packet", "How the network is simulated: hop by hop, in trains of packets."},
-    {{"packet", NetworkModel::packet}}};
-const RateParameter injection_bandwidth{
-    {"nic.bandwidth", "unlimited",
-     "What a NIC can put on the network, and what it can take from it at the same time."}};
 const IntegerParameter sequence_bytes{
     {"nic.sequence_bytes", "0B", "The number that a message carries where routing can reorder."}, 0, 64, Unit::bytes};
-const RateParameter on_node_bandwidth{
-    {"node.bandwidth", "unlimited", "What all transfers between the ranks of one node share."}};
-const TimeParameter on_node_latency{
-    {"node.latency", "0s", "Between two ranks of one node, in place of nic.latency and the hops."}};
 
 }  // namespace
 
-PacketNetwork::PacketNetwork(Engine& engine, const Settings& settings, const Placement& placement, Time nic_latency)
-    : engine_(engine),
-      placement_(placement),
-      topology_(placement.topology()),
-      format_(settings),
-      nic_latency_(nic_latency),
+PacketNetwork::PacketNetwork(Engine& engine, const Settings& settings, const Placement& placement)
+    : Network(engine, settings, placement),
       reorders_(topology_.reorders()),
       sequence_bytes_(sequence_bytes(settings)),
-      kinds_(topology_.link_kinds()),
-      nic_kind_(static_cast<int>(kinds_.size())),
-      node_kind_(nic_kind_ + 1),
-      first_nic_link_(topology_.links()),
-      first_node_link_(first_nic_link_ + 2 * placement.nodes() * placement.nics_per_node()),
-      links_(first_node_link_ + placement.nodes()) {
-  kinds_.push_back({injection_bandwidth(settings), Time()});
-  kinds_.push_back({on_node_bandwidth(settings), on_node_latency(settings)});
+      links_(link_count()) {
+  if (!std::ranges::all_of(kinds_, &LinkKind::shared))
+    throw Impossible("the platform has a FATPIPE link, which needs network.model=flow");
 }
-
-PacketNetwork::~PacketNetwork() = default;
 
 Time PacketNetwork::backlog(LinkId link) const {
   const Link& state = links_[link];
@@ -70,22 +48,19 @@ void PacketNetwork::load(Train& train, std::int64_t uncut) const {
 }
 
 void PacketNetwork::send(Ref<Message> message, Time start) {
-  const int from = message->source;
-  const int to = message->destination;
   Train& train = new_train({});
-  train.on_node = placement_.node_of(from) == placement_.node_of(to) && !message->needs_nic;
-  const bool stays_in_nic = placement_.nic_of(from) == placement_.nic_of(to);
+  train.on_node = stays_on_node(*message);
+  const bool stays_in_nic = placement_.nic_of(message->source) == placement_.nic_of(message->destination);
   train.numbered = reorders_ && !train.on_node && !stays_in_nic && message->stream != Message::Stream::none;
   if (train.numbered) resequencer_.number(*message);
   message->bytes_to_arrive_ = message->bytes + (train.numbered ? sequence_bytes_ : 0);
   train.network = this;
   train.message = std::move(message);
-  train.flow = std::int64_t{from} * placement_.ranks() + to;
+  train.flow = pair_of(*train.message);
   if (train.on_node) {
     train.leg = Leg::on_node;
   } else {
-    train.route = topology_.start(placement_.port_of(from), placement_.port_of(to));
-    train.route.arrived = train.route.arrived || stays_in_nic;
+    train.route = route_of(*train.message);
     // Trains are cut at the first link, and adaptive ones must be cut before they choose their routes.
     const bool skips_injection = kinds_[nic_kind_].bandwidth.is_unlimited() && !train.route.arrived && !reorders_;
     train.leg = skips_injection ? Leg::fabric : Leg::injection;
@@ -100,10 +75,10 @@ void PacketNetwork::Train::fire() { head_arrived ? network->deliver(*this) : net
 /// Chooses the link in front of the train, and sets its leg to the one after that link.
 Hop PacketNetwork::next_hop(Train& train) const {
   switch (std::exchange(train.leg, Leg::done)) {
-    case Leg::on_node: return {first_node_link_ + placement_.node_of(train.message->source), node_kind_};
+    case Leg::on_node: return node_link(train.message->source);
     case Leg::injection:
       train.leg = train.route.arrived ? Leg::ejection : Leg::fabric;
-      return {first_nic_link_ + 2 * placement_.nic_of(train.message->source), nic_kind_};
+      return injection_link(train.message->source);
     case Leg::fabric: {
       const Hop hop = topology_.advance(train.route, *this);
       if (!train.route.arrived) {
@@ -113,7 +88,7 @@ Hop PacketNetwork::next_hop(Train& train) const {
       }
       return hop;
     }
-    default: return {first_nic_link_ + 2 * placement_.nic_of(train.message->destination) + 1, nic_kind_};
+    default: return ejection_link(train.message->destination);
   }
 }
 

@@ -5,27 +5,18 @@
 #include <vector>
 
 #include "models/network/fair_queue.hpp"
-#include "models/network/message.hpp"
-#include "models/network/packet_format.hpp"
+#include "models/network/network.hpp"
 #include "models/network/resequencer.hpp"
-#include "models/placement.hpp"
-#include "sim/engine.hpp"
 
 namespace breakeven {
 
 /// Moves messages hop by hop, as trains of packets, with cut-through. A link is claimed when a train's head reaches it,
-/// never ahead. A NIC's way in and out, and each node's path between its own ranks, are links too.
-/// docs/models/network.md has the rules and their limits.
-class PacketNetwork final : private LinkLoads {
+/// never ahead.
+class PacketNetwork final : public Network {
  public:
-  /// `nic_latency` is added behind the last link of whatever passes through NICs.
-  PacketNetwork(Engine& engine, const Settings& settings, const Placement& placement, Time nic_latency);
-  PacketNetwork(const PacketNetwork&) = delete;
-  PacketNetwork& operator=(const PacketNetwork&) = delete;
-  ~PacketNetwork();
+  PacketNetwork(Engine& engine, const Settings& settings, const Placement& placement);
 
-  /// The message's head is ready for its first link at `start`.
-  void send(Ref<Message> message, Time start);
+  void send(Ref<Message> message, Time start) override;
 
  private:
   enum class Leg : std::uint8_t { on_node, injection, fabric, ejection, done };
@@ -95,19 +86,9 @@ class PacketNetwork final : private LinkLoads {
   void schedule_delivery(Train& train);
   void deliver(Train& train);
 
-  Engine& engine_;
-  const Placement& placement_;
-  const Topology& topology_;
-  PacketFormat format_;
-  Time nic_latency_;
   bool reorders_;
   std::int64_t sequence_bytes_;
   Resequencer resequencer_;
-  std::vector<LinkKind> kinds_;  // The topology's, then the NICs', then the nodes'.
-  int nic_kind_;
-  int node_kind_;
-  LinkId first_nic_link_;
-  LinkId first_node_link_;
   std::vector<Link> links_;
   std::deque<Train> trains_;
   std::vector<Train*> spare_trains_;

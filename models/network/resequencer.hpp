@@ -13,6 +13,8 @@ namespace breakeven {
 class Resequencer {
  public:
   void number(Message& message);
+  /// Whether some message of the same pair and stream has yet to arrive.
+  bool expects_others(const Message& message) const { return sequences_.find(key_of(message)) != nullptr; }
   /// Delivers the message, unless it must wait, and then those that waited for it.
   void arrive(const Ref<Message>& message);
 

@@ -18,7 +18,6 @@ const TimeParameter count_time{
     {"nic.count_overhead", "0s",
      "A target's core counts one put that the NIC placed, for the flushes that work by counting. 0 is a NIC with "
      "counters of its own."}};
-const TimeParameter nic_latency{{"nic.latency", "0s", "Both NICs' share of the latency of a message between nodes."}};
 const TimeParameter nic_gap{
     {"nic.gap", "0s", "The least time between two messages that one NIC sends, its own answers included."}};
 const TimeParameter block_time{{"nic.block_time", "0s", "A NIC gathers or scatters one block of a datatype."}};
@@ -56,7 +55,7 @@ Nics::Nics(Engine& engine, const Settings& settings, const Placement& placement)
       traits_(settings),
       gap_(nic_gap(settings)),
       block_time_(block_time(settings)),
-      network_(engine, settings, placement, nic_latency(settings)),
+      network_(Network::make(engine, settings, placement)),
       free_at_(static_cast<std::size_t>(placement.nodes()) * placement.nics_per_node()),
       scattering_until_(free_at_.size()),
       atomic_units_(free_at_.size()),
@@ -71,7 +70,7 @@ void Nics::send(Ref<Message> message, std::int64_t blocks) {
     start = std::max(start, free_at) + blocks * block_time_;
     free_at = start + gap_;
   }
-  network_.send(std::move(message), start);
+  network_->send(std::move(message), start);
 }
 
 Time Nics::run_atomic(int rank, Address address, AtomicUnit::Service service) {

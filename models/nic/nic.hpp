@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "models/network/message.hpp"
-#include "models/network/packet_network.hpp"
+#include "models/network/network.hpp"
 #include "models/nic/atomic_unit.hpp"
 #include "models/placement.hpp"
 #include "sim/engine.hpp"
@@ -50,7 +50,7 @@ class Nics {
   NicTraits traits_;
   Time gap_;
   Time block_time_;
-  PacketNetwork network_;
+  std::unique_ptr<Network> network_;
   std::vector<Time> free_at_;
   std::vector<Time> scattering_until_;
   std::vector<AtomicUnit> atomic_units_;

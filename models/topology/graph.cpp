@@ -13,32 +13,30 @@
 namespace breakeven {
 namespace {
 
-const PathParameter drawing{{"topology.file", "", "The Graphviz file of a graph topology."}};
-
 /// Any network. Packets take the routes of least latency, and of those the ones with fewest hops. Among equals a pair
 /// of nodes always takes the same one, unless routing is adaptive.
 class AnyGraph final : public Topology {
  public:
   explicit AnyGraph(const TopologyRequest& request)
       : nics_per_node_(request.nics_per_node), adaptive_(request.adaptive) {
-    const DrawnNetwork drawn = read_graphviz_network(required(drawing, request.settings), request.link);
+    const DrawnNetwork drawn = read_graphviz_network(required(topology_file, request.settings), request.link);
     std::vector<std::pair<int, int>> ends;
     std::vector<Direction> directions;
     for (const DrawnNetwork::Cable& cable : drawn.cables) {
       ends.insert(ends.end(), {{cable.one_end, cable.other_end}, {cable.other_end, cable.one_end}});
       // A picosecond more makes every hop count, even where latency is zero.
       const Time weight = cable.kind.latency + 1_ps;
-      if (weight > 1000_ms) drawing.value(request.settings).fail("a cable's latency is above the limit of 1 s");
+      if (weight > 1000_ms) topology_file.value(request.settings).fail("a cable's latency is above the limit of 1 s");
       directions.insert(directions.end(), 2, {weight.picoseconds(), static_cast<int>(link_kinds_.size())});
       link_kinds_.push_back(cable.kind);
     }
     graph_ =
         Graph(boost::edges_are_unsorted_multi_pass, ends.begin(), ends.end(), directions.begin(), drawn.names.size());
     distances_.resize(drawn.nodes);
-    if (drawn.nodes == 0) drawing.value(request.settings).fail("the graph has no nodes, only routers or nothing");
+    if (drawn.nodes == 0) topology_file.value(request.settings).fail("the graph has no nodes, only routers or nothing");
     for (int node = 0; node < drawn.nodes; ++node) {
       if (distances_to(0)[node] != INT64_MAX) continue;
-      drawing.value(request.settings)
+      topology_file.value(request.settings)
           .fail(
               fmt::format("there is no route from {} to {}", in_quotes(drawn.names[node]), in_quotes(drawn.names[0])));
     }

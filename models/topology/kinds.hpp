@@ -14,6 +14,9 @@ std::unique_ptr<Topology> make_crossbar(const TopologyRequest& request);
 std::unique_ptr<Topology> make_fat_tree(const TopologyRequest& request);
 std::unique_ptr<Topology> make_dragonfly(const TopologyRequest& request);
 std::unique_ptr<Topology> make_graph(const TopologyRequest& request);
+std::unique_ptr<Topology> make_simgrid(const TopologyRequest& request);
+
+extern const PathParameter topology_file;
 
 /// One to eight positive numbers, whose product is at most most_nodes.
 std::vector<int> read_lengths(const Value& list);

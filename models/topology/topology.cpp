@@ -18,7 +18,8 @@ const ChoiceParameter<Factory> kind{{"topology.kind", "", "The shape of the netw
                                      {"crossbar", make_crossbar},
                                      {"fat_tree", make_fat_tree},
                                      {"dragonfly", make_dragonfly},
-                                     {"graph", make_graph}}};
+                                     {"graph", make_graph},
+                                     {"simgrid", make_simgrid}}};
 const ChoiceParameter<bool> adaptive{{"topology.routing", "minimal",
                                       "Whether a pair of NICs always has the same shortest route, or each train takes "
                                       "the less busy way: among the shortest "
@@ -43,6 +44,9 @@ const StructuredParameter<std::vector<double>> dimension_scale{
     read_factors};
 
 }  // namespace
+
+const PathParameter topology_file{
+    {"topology.file", "", "The Graphviz file of a graph topology, or the XML platform of a simgrid one."}};
 
 std::vector<int> read_lengths(const Value& list) {
   if (list.items().empty() || list.items().size() > 8) list.fail("expected 1 to 8 numbers");

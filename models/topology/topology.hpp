@@ -16,6 +16,7 @@ using LinkId = std::int32_t;
 struct LinkKind {
   Rate bandwidth;
   Time latency;
+  bool shared = true;  ///< If not, each flow gets the whole bandwidth.
 };
 
 /// A packet's progress from one NIC to another.

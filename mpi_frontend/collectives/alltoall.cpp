@@ -65,7 +65,7 @@ Task<> bruck(const Team& team, const PeerBuffers& out, const PeerBuffers& in) {
   Payload slots(team.size() * block);
   for (int slot = 0; slot < team.size() && out(0).address(); ++slot)
     slots.assign(slot * block, self.read(out(team.ahead(slot))));
-  co_await self.cpu.work(team.size() * costs.copy(out(0)));
+  co_await self.cpu.work(costs.copy(out(0).front(Count(team.size()) * out(0).count())));
   for (int distance = 1; distance < team.size(); distance *= 2) {
     Payload moving;
     for_slots_with(distance, team.size(), block, [&](Span run) { moving.append(slots.slice(run)); });
@@ -79,7 +79,7 @@ Task<> bruck(const Team& team, const PeerBuffers& out, const PeerBuffers& in) {
       taken += run.size();
     });
   }
-  co_await self.cpu.work(team.size() * costs.copy(in(0)));
+  co_await self.cpu.work(costs.copy(in(0).front(Count(team.size()) * in(0).count())));
   for (int slot = 0; slot < team.size() && slots.has_data(); ++slot) {
     self.write(in(team.ahead(-slot)), slots.slice({slot * block, (slot + 1) * block}));
   }

@@ -82,31 +82,26 @@ std::vector<Buffer> peer_buffers(const Rank& self, const Op& op, const SideKeys&
   std::int64_t next = 0;
   for (int peer = 0; peer < peers; ++peer) {
     const TypeRef& type = types.empty() ? whole.type() : self.type(static_cast<Name>(types[peer]));
-    if (!displacements.empty()) next = checked_product(displacements[peer], keys.types == nullptr ? type->extent() : 1);
-    buffers.emplace_back(whole.address() + next, counts[peer], type);
-    next = checked_sum(next, counts[peer] * type->extent());
+    const Aint unit = keys.types == nullptr ? type->extent() : Aint(1);
+    if (!displacements.empty()) next = checked_product(displacements[peer], unit);
+    // A displacement that is left out must fit its C type too.
+    if (displacements.empty() && unit != 0 && op.site.spec->takes(keys.displacements))
+      check_width(op.site, keys.displacements, next / unit, self.world.aint_bits);
+    buffers.emplace_back(whole.address() + next, Count(counts[peer]), type);
+    next = checked_sum(next, Count(counts[peer]) * type->extent());
   }
   return buffers;
+}
+
+Buffer own_block(const Op& op, const Buffer& buffer, const Key<List>& counts, int rank) {
+  const bool is_counted = op.has(key::count) || op.has(key::result_count) || rank >= std::ssize(op[counts]);
+  return is_counted ? buffer : buffer.front(Count(op[counts][rank]));
 }
 
 Offsets offsets_of(const std::vector<Buffer>& blocks) {
   std::vector<std::int64_t> starts = {0};
   for (const Buffer& block : blocks) starts.push_back(checked_sum(starts.back(), block.bytes()));
   return [table = std::move(starts)](int member) { return table[member]; };
-}
-
-Reduction reduction_of(const Op& op, const Buffer& buffer, bool takes_derived) {
-  const Operator operation = op[key::reduce];
-  if (operation >= Operator::replace)
-    throw BrokenRule("the operator {} is only for one-sided calls", name_of(operation));
-  const auto element = buffer.type()->element();
-  if (!takes_derived && !buffer.type()->is_predefined()) {
-    throw BrokenRule("a reduction's predefined operator cannot be applied to a derived datatype");
-  }
-  if (!element) throw BrokenRule("a reduction's datatype must be built from one predefined type");
-  // A trace that names neither type nor data gives only a size.
-  if (op.has(key::type) || buffer.address() || *element != Predefined::byte) check_legal(operation, *element);
-  return {operation, *element};
 }
 
 }  // namespace breakeven

@@ -49,11 +49,10 @@ struct SideKeys {
 /// A buffer for each of `peers`, at displacements from `whole`'s address and by default of its type.
 std::vector<Buffer> peer_buffers(const Rank& self, const Op& op, const SideKeys& keys, const Buffer& whole, int peers);
 
+/// The single buffer of a v form. Where its count is left out, the list gives it.
+Buffer own_block(const Op& op, const Buffer& buffer, const Key<List>& counts, int rank);
 /// The offsets of blocks that are packed one after the other.
 Offsets offsets_of(const std::vector<Buffer>& blocks);
-
-/// The op's operator, checked against the buffer's type. Only the proposals take it on a derived type.
-Reduction reduction_of(const Op& op, const Buffer& buffer, bool takes_derived = false);
 
 inline const OpSpec::Keys buffer_keys = {&key::count, &key::type, &key::buf, &key::offset};
 inline const OpSpec::Keys two_buffer_keys = buffer_keys + OpSpec::Keys{&key::result, &key::result_offset};

@@ -9,7 +9,7 @@ bool fits_tree(const Team& team, Reduction reduction) {
   const Operator op = reduction.operation;
   const bool is_supported =
       op == band || op == bor || op == bxor || (is_integer(reduction.type) && (op == sum || op == max || op == min));
-  return team.self().world.machine.tree && team.spans_job() && is_supported;
+  return team.self().world.machine.tree && team.spans_job() && is_supported && reduction.user == Name::none;
 }
 
 Task<> join_globally(const Team& team, GlobalNetwork& network, std::int64_t bytes) {

@@ -11,12 +11,10 @@ int root_of(const Comm& comm, const Op& op) {
 }
 
 /// As many of `block` as there are ranks.
-Buffer for_all(const Comm& comm, const Buffer& block) {
-  return block.part(0, checked_product(block.count(), comm->size()));
-}
+Buffer for_all(const Comm& comm, const Buffer& block) { return block.front(Count(comm->size()) * block.count()); }
 
 PeerBuffers in_a_row(const Buffer& block) {
-  return [block](int peer) { return block.part(peer * block.count(), block.count()); };
+  return [block](int peer) { return block.part(Count(peer) * block.count(), block.count()); };
 }
 
 PeerBuffers listed(std::vector<Buffer> buffers) {
@@ -69,12 +67,6 @@ Plan plan_scatter(Rank& self, const Op& op) {
             data = co_await scatter(team, data, own.bytes(), root);
             if (!stays) co_await team.unpack(own, data);
           }};
-}
-
-/// The single buffer of a v form. Where its count is left out, the list gives it.
-Buffer own_block(const Op& op, const Buffer& buffer, const Key<List>& counts, int rank) {
-  const bool is_counted = op.has(key::count) || op.has(key::result_count) || rank >= std::ssize(op[counts]);
-  return is_counted ? buffer : buffer.part(0, op[counts][rank]);
 }
 
 std::vector<Buffer> receive_blocks(const Rank& self, const Op& op, const Comm& comm, const Key<List>* types = nullptr) {

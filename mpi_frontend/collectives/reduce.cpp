@@ -18,7 +18,7 @@ Task<Payload> recursive_doubling(const Team& team, Payload data, Reduction reduc
 }
 
 Task<Payload> fold_and_halve(const Cube& cube, Payload data, Reduction reduction) {
-  const Offsets parts = even_parts(data.size(), size_of(reduction.type), cube.size());
+  const Offsets parts = even_parts(data.size(), reduction.item_bytes(), cube.size());
   data = co_await cube.fold(data, reduction);
   if (!cube.stays_out()) data = co_await cube.halve(data, reduction, parts);
   co_return data;
@@ -47,7 +47,7 @@ Task<Payload> rabenseifner_reduce(const Team& team, Payload data, Reduction redu
 }
 
 Task<Payload> ring(const Team& team, Payload data, Reduction reduction) {
-  const Offsets parts = even_parts(data.size(), size_of(reduction.type), team.size());
+  const Offsets parts = even_parts(data.size(), reduction.item_bytes(), team.size());
   const Payload part = co_await ring_reduce_scatter(team, data, reduction, parts);
   co_return co_await ring_allgather(team, part, parts);
 }
@@ -61,7 +61,8 @@ using Algorithm = Task<Payload> (*)(const Team&, Payload, Reduction);
 
 template <Algorithm if_short, Algorithm if_long>
 Task<Payload> by_size(const Team& team, Payload data, Reduction reduction) {
-  const bool is_long = data.size() > 2048 && data.size() / size_of(reduction.type) >= Cube(team, false).size();
+  const bool is_long = reduction.user == Name::none && data.size() > 2048 &&
+                       data.size() / reduction.item_bytes() >= Cube(team, false).size();
   return (is_long ? if_long : if_short)(team, std::move(data), reduction);
 }
 
@@ -84,6 +85,8 @@ const ChoiceParameter<Algorithm> reduce_algorithm{
 }  // namespace
 
 Task<Payload> allreduce(const Team& team, Payload data, Reduction reduction) {
+  // Of the algorithms, only the binomial tree from rank 0 keeps the ranks in order.
+  if (!reduction.commutes) co_return co_await reduce_and_broadcast(team, data, reduction);
   const Algorithm chosen = team.self().world.setting<allreduce_algorithm>();
   if (chosen == automatic_allreduce && fits_tree(team, reduction))
     co_return co_await tree_allreduce(team, data, reduction);
@@ -98,6 +101,12 @@ Task<Payload> allreduce(const Team& team, Payload data, Reduction reduction) {
 }
 
 Task<Payload> reduce(const Team& team, Payload data, Reduction reduction, int root) {
+  if (!reduction.commutes) {
+    data = co_await binomial_reduce(team, data, reduction);
+    if (root != 0 && team.me() == 0) co_await team.send(root, data);
+    if (root != 0 && team.me() == root) data = co_await team.receive(0);
+    co_return data;
+  }
   const Algorithm chosen = team.self().world.setting<reduce_algorithm>();
   if (chosen == automatic_reduce && fits_tree(team, reduction))
     co_return co_await tree_allreduce(team, data, reduction);

@@ -47,6 +47,10 @@ const ChoiceParameter<Algorithm> algorithm{
 }  // namespace
 
 Task<Payload> reduce_scatter(const Team& team, Payload data, Reduction reduction, const Offsets& offsets) {
+  if (!reduction.commutes) {
+    data = co_await binomial_reduce(team, data, reduction);
+    co_return co_await binomial_scatter(team, data, offsets);
+  }
   const Algorithm chosen = team.self().world.setting<algorithm>();
   if (chosen == by_size && fits_tree(team, reduction)) {
     data = co_await tree_allreduce(team, data, reduction);

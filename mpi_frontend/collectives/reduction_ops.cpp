@@ -8,8 +8,8 @@ namespace {
 Plan plan_barrier(Rank& self, const Op& op) { return {self.comm(op[key::comm]), {}, barrier}; }
 
 /// `count` items to reduce: the op's buf, or in place its result.
-Buffer operand(const Rank& self, const Op& op, std::int64_t count) {
-  return (op[key::buf] == Name::in_place ? self.result_buffer(op) : self.buffer(op)).part(0, count);
+Buffer operand(const Rank& self, const Op& op, Count count) {
+  return (op[key::buf] == Name::in_place ? self.result_buffer(op) : self.buffer(op)).front(count);
 }
 
 enum class Kind { reduce, allreduce, scan, exscan };
@@ -18,13 +18,13 @@ template <Kind kind>
 Plan plan_reduction(Rank& self, const Op& op) {
   const Comm comm = self.comm(op[key::comm]);
   const Buffer in = operand(self, op, op[key::count]);
-  const Reduction reduction = reduction_of(op, in);
+  const Reduction reduction = reduction_of(self, op, in);
   const int root = op[key::root];
   comm->world_rank(root);
   return {comm,
           {root, reduction.operation, in},
           [in, out = self.result_buffer(op), reduction, root](const Team& team) -> Task<> {
-            Payload data = team.self().read(in);
+            Payload data = co_await team.pack(in);
             if constexpr (kind == Kind::reduce) {
               data = co_await reduce(team, data, reduction, root);
             } else if constexpr (kind == Kind::allreduce) {
@@ -32,7 +32,8 @@ Plan plan_reduction(Rank& self, const Op& op) {
             } else {
               data = co_await scan(team, data, reduction, kind == Kind::scan);
             }
-            if (kind != Kind::reduce || team.me() == root) team.self().write(out, data);
+            const bool has_result = kind == Kind::reduce ? team.me() == root : kind != Kind::exscan || team.me() != 0;
+            if (has_result) co_await team.unpack(out, data);
           }};
 }
 
@@ -45,13 +46,14 @@ Plan plan_reduce_scatter(Rank& self, const Op& op) {
     const std::vector<Buffer> blocks = peer_buffers(self, op, {key::recvcounts, key::rdispls}, out, comm->size());
     offsets = offsets_of(blocks);
     counts = fingerprint(op[key::recvcounts]);
-    out = out.part(0, blocks[comm.rank].count());
+    out = out.front(blocks[comm.rank].count());
   }
-  const Reduction reduction = reduction_of(op, operand(self, op, 1));
-  const Buffer in = operand(self, op, offsets(comm->size()) / size_of(reduction.type));
+  const Reduction reduction = reduction_of(self, op, operand(self, op, Count(1)));
+  const Buffer in = operand(self, op, Count(offsets(comm->size()) / reduction.item_bytes()));
   return {comm, {0, reduction.operation, in, counts, "recvcounts"}, [=](const Team& team) -> Task<> {
-            const Payload block = co_await reduce_scatter(team, team.self().read(in), reduction, offsets);
-            team.self().write(out, block);
+            Payload data = co_await team.pack(in);
+            data = co_await reduce_scatter(team, data, reduction, offsets);
+            co_await team.unpack(out, data);
           }};
 }
 

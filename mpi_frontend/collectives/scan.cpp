@@ -12,10 +12,10 @@ Task<Payload> scan(const Team& team, Payload data, Reduction reduction, bool inc
     const int partner = team.me() ^ distance;
     if (partner >= team.size()) continue;
     const Payload other = co_await team.exchange(partner, data, partner);
-    co_await team.combine(data, other, reduction);
+    co_await team.combine(data, other, reduction, partner < team.me() ? Side::before : Side::after);
     if (partner > team.me()) continue;
     if (before) {
-      co_await team.combine(*before, other, reduction);
+      co_await team.combine(*before, other, reduction, Side::before);
     } else {
       before = other;
     }

@@ -90,7 +90,7 @@ Task<Payload> Team::exchange(int to, Payload data, int from) const {
 }
 
 Task<Payload> Team::pack(const Buffer& from) const {
-  co_await self().cpu.work(self().world.packing.pack(from));
+  co_await self().cpu.work(self().world.packing.stage(from));
   co_return self().read(from);
 }
 
@@ -98,22 +98,23 @@ Task<> Team::unpack(const Buffer& to, const Payload& data) const {
   if (data.size() != to.bytes()) {
     throw BrokenRule("mismatched collective call: {} B arrive for a buffer of {}", data.size(), to.describe());
   }
-  co_await self().cpu.work(self().world.packing.pack(to));
+  co_await self().cpu.work(self().world.packing.stage(to));
   self().write(to, data);
 }
 
 Task<> Team::copy(const Buffer& from, const Buffer& to) const {
   check_same_signature(from, to);
   const PackingCosts& costs = self().world.packing;
-  co_await self().cpu.work(from.is_contiguous() ? costs.copy(to) : costs.pack(from) + costs.pack(to));
+  const Time crossing = from.segment() == to.segment() ? Time() : costs.reach(from);
+  co_await self().cpu.work(from.is_contiguous() ? costs.copy(to) + crossing : costs.pack(from) + costs.stage(to));
   self().write(to, self().read(from));
 }
 
-Cpu::Work Team::combine(Payload& into, const Payload& part, Reduction reduction) const {
+Cpu::Work Team::combine(Payload& into, const Payload& part, const Reduction& reduction, Side side) const {
   if (part.size() != into.size()) {
     throw BrokenRule("mismatched collective call: {} B arrive to be combined with {} B", part.size(), into.size());
   }
-  into.combine(0, part, reduction.operation, reduction.type);
+  combine_payloads(self(), into, part, reduction, side);
   return self().cpu.work(self().world.machine.cpu.combine_rate.time_for(part.size()));
 }
 

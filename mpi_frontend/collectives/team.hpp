@@ -3,15 +3,11 @@
 #include <functional>
 #include <span>
 
+#include "mpi_frontend/collectives/reduction.hpp"
 #include "mpi_frontend/p2p/messaging.hpp"
 #include "mpi_frontend/runtime/rank.hpp"
 
 namespace breakeven {
-
-struct Reduction {
-  Operator operation;
-  Predefined type;
-};
 
 /// One rank's part in one collective call.
 struct Participation {
@@ -63,7 +59,7 @@ class Team {
   Task<Payload> pack(const Buffer& from) const;
   Task<> unpack(const Buffer& to, const Payload& data) const;
   Task<> copy(const Buffer& from, const Buffer& to) const;
-  Cpu::Work combine(Payload& into, const Payload& part, Reduction reduction) const;
+  Cpu::Work combine(Payload& into, const Payload& part, const Reduction& reduction, Side side = Side::after) const;
 
  private:
   Team(const Participation& call, std::span<const int> members, int me) : call_(&call), members_(members), me_(me) {}

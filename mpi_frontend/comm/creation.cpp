@@ -4,6 +4,7 @@
 #include <map>
 
 #include "mpi_frontend/comm/groups.hpp"
+#include "mpi_frontend/memory/addressing.hpp"
 
 namespace breakeven {
 
@@ -60,6 +61,21 @@ Task<> split_type(Rank& self, const Op& op) {
   return split_by(self, op, op[left_out] ? undefined : self.world.machine.placement.node_of(self.id));
 }
 
+void take_hints(Rank& self, const Op& op, int context) {
+  assert_memory_kinds(self, op, context);
+  for (std::size_t at = 0; at < op[key::info].size(); at += 2) {
+    const std::string hint = self.world.show(static_cast<Name>(op[key::info][at]));
+    if (hint != R"("mpi_assert_memory_alloc_kinds")")
+      self.world.note(fmt::format("a communicator's hint is ignored: {}", hint));
+  }
+}
+
+Task<> set_info(Rank& self, const Op& op) {
+  const CollectiveCall call(self, self.comm(op[key::comm]));
+  take_hints(self, op, call.participation.comm->context());
+  return {};
+}
+
 Task<> dup(Rank& self, const Op& op) {
   const Comm comm = self.comm(op[key::comm]);
   const CollectiveCall call(self, comm, {}, std::make_shared<Ref<Communicator>>());
@@ -68,6 +84,7 @@ Task<> dup(Rank& self, const Op& op) {
     made = make_communicator(self.world, comm->members());
     made->topology = comm->topology;
   }
+  take_hints(self, op, made->context());
   co_await agree_on_context(call.team);
   name_communicator(self, op, made);
 }
@@ -108,6 +125,8 @@ constexpr auto call = OpSpec::Role::call;
 
 const OpSpec ops[] = {
     {"comm_dup", call, "A communicator of the same ranks and topology.", {&key::new_name}, {&key::comm}, dup},
+    {"comm_dup_with_info", call, "As comm_dup, with hints.", {&key::new_name}, {&key::comm, &key::info}, dup},
+    {"comm_set_info", call, "Gives a communicator hints.", {}, {&key::comm, &key::info}, set_info},
     {"comm_split", call, "A communicator for each color.", {&key::new_name}, {&key::comm, &color, &order}, split},
     {"comm_split_type",
      call,

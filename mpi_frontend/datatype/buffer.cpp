@@ -7,8 +7,8 @@ namespace {
 
 /// Visits the buffer's blocks where memory may hold anything but zeros.
 void visit_written(const Buffer& buffer, Memory& memory, int rank, const Datatype::Visit& visit) {
-  const auto [object, start] = buffer.address();
-  std::vector<Span> spans = memory.written(rank, object, buffer.reach());
+  const std::int64_t start = buffer.address().offset;
+  std::vector<Span> spans = memory.written(rank, buffer.address().object, buffer.reach());
   merge_spans(spans);
   for (const Span span : spans)
     buffer.type()->visit_memory(buffer.count(), {span.begin - start, span.end - start}, visit);
@@ -16,10 +16,9 @@ void visit_written(const Buffer& buffer, Memory& memory, int rank, const Datatyp
 
 }  // namespace
 
-Buffer::Buffer(Address address, std::int64_t count, TypeRef type)
-    : address_(address), count_(count), type_(std::move(type)) {
-  checked_product(count_, type_->size());
-  checked_sum(address_.offset, checked_product(count_, type_->extent()));
+Buffer::Buffer(Address address, Count count, TypeRef type)
+    : address_(address), count_(count), bytes_(count * type->size()), type_(std::move(type)) {
+  checked_sum(address_.offset, count_ * type_->extent());
 }
 
 Span Buffer::reach() const {
@@ -27,9 +26,7 @@ Span Buffer::reach() const {
   return {address_.offset + footprint.begin, address_.offset + footprint.end};
 }
 
-Buffer Buffer::part(std::int64_t first, std::int64_t count) const {
-  return {address_ + checked_product(first, type_->extent()), count, type_};
-}
+Buffer Buffer::part(Count first, Count count) const { return {address_ + first * type_->extent(), count, type_}; }
 
 const Buffer& Buffer::writable() const {
   if (!type_->is_predefined() && type_->overlaps(count_)) {

@@ -13,19 +13,21 @@ class Buffer {
  public:
   Buffer() = default;
   /// Throws BrokenRule if its size or reach overflows.
-  Buffer(Address address, std::int64_t count, TypeRef type);
+  Buffer(Address address, Count count, TypeRef type);
 
   Address address() const { return address_; }
-  std::int64_t count() const { return count_; }
+  Segment segment() const { return address_.segment; }
+  Count count() const { return count_; }
   const TypeRef& type() const { return type_; }
-  std::int64_t bytes() const { return type_ == nullptr ? 0 : count_ * type_->size(); }
+  Bytes bytes() const { return bytes_; }
   std::int64_t blocks() const { return type_ == nullptr ? 0 : type_->blocks(count_); }
   bool is_contiguous() const { return type_ == nullptr || (type_->is_predefined() || blocks() <= 1); }
 
   /// From the first byte that it touches to the last, as offsets in its object.
   Span reach() const;
   /// `count` items from item `first` on.
-  Buffer part(std::int64_t first, std::int64_t count) const;
+  Buffer part(Count first, Count count) const;
+  Buffer front(Count count) const { return {address_, count, type_}; }
   /// The same buffer, after a check that it may be written: no byte is in it twice.
   const Buffer& writable() const;
   /// "3 x double"
@@ -39,7 +41,8 @@ class Buffer {
 
  private:
   Address address_;
-  std::int64_t count_ = 0;
+  Count count_;
+  Bytes bytes_;
   TypeRef type_;
 };
 

@@ -23,28 +23,7 @@ Span shifted(Span span, std::int64_t distance) {
 
 Span hull(Span left, Span right) { return {std::min(left.begin, right.begin), std::max(left.end, right.end)}; }
 
-/// Keeps a margin below 2^63, so that two checked values can be added or subtracted without a check.
-std::int64_t within_range(std::int64_t value, bool overflowed) {
-  constexpr std::int64_t limit = std::int64_t{1} << 61;
-  if (overflowed || value > limit || value < -limit) {
-    throw BrokenRule("a size or displacement in bytes overflows: it must stay within 2^61");
-  }
-  return value;
-}
-
 }  // namespace
-
-std::int64_t checked_product(std::int64_t left, std::int64_t right) {
-  std::int64_t product = 0;
-  const bool overflowed = __builtin_mul_overflow(left, right, &product);
-  return within_range(product, overflowed);
-}
-
-std::int64_t checked_sum(std::int64_t left, std::int64_t right) {
-  std::int64_t sum = 0;
-  const bool overflowed = __builtin_add_overflow(left, right, &sum);
-  return within_range(sum, overflowed);
-}
 
 Datatype::Layout Datatype::Layout::repeated(std::int64_t count, std::int64_t stride) const {
   if (count == 0 || blocks == 0) return {};
@@ -87,6 +66,7 @@ void Datatype::append(const Run& run) {
   signature_ = signature_.then(part.signature_.times(run.count));
   alignment_ = std::max(alignment_, part.alignment_);
   description_length_ += 1 + (!runs_.empty() && runs_.back().type == run.type ? 0 : part.description_length_);
+  addresses_ += !runs_.empty() && runs_.back().type == run.type ? 0 : part.addresses_;
   depth_ = std::max(depth_, part.depth_ + 1);
   runs_.push_back(run);
 }
@@ -139,8 +119,9 @@ TypeRef Datatype::hvector(std::int64_t count, std::int64_t blocklength, std::int
   return build({{0, count, stride, blocklength == 1 ? type : contiguous(blocklength, type)}});
 }
 
-TypeRef Datatype::sequence(const std::vector<Run>& runs, bool padded) {
+TypeRef Datatype::sequence(const std::vector<Run>& runs, bool in_bytes, bool padded) {
   const Ref<Datatype> type = build(runs);
+  if (in_bytes) type->addresses_ += std::ssize(runs);
   if (padded) type->pad();
   return type;
 }

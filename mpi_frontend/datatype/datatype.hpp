@@ -8,6 +8,7 @@
 
 #include "models/memory/sparse_bytes.hpp"
 #include "mpi_frontend/datatype/predefined.hpp"
+#include "mpi_frontend/datatype/quantities.hpp"
 #include "mpi_frontend/datatype/signature.hpp"
 #include "sim/pool.hpp"
 
@@ -15,10 +16,6 @@ namespace breakeven {
 
 class Datatype;
 using TypeRef = Ref<const Datatype>;
-
-/// Throw BrokenRule if the result passes 2^61, which leaves room to add two results.
-std::int64_t checked_product(std::int64_t left, std::int64_t right);
-std::int64_t checked_sum(std::int64_t left, std::int64_t right);
 
 /// Bytes that are consecutive both in memory and in the packed message.
 struct Block {
@@ -42,20 +39,23 @@ class Datatype final : public Counted {
   static TypeRef contiguous(std::int64_t count, const TypeRef& type);
   static TypeRef hvector(std::int64_t count, std::int64_t blocklength, std::int64_t stride, const TypeRef& type);
   /// For the indexed types and struct. Only a struct is padded to its members' alignment.
-  static TypeRef sequence(const std::vector<Run>& runs, bool padded);
+  static TypeRef sequence(const std::vector<Run>& runs, bool in_bytes, bool padded);
   /// In C order.
   static TypeRef subarray(std::span<const std::int64_t> sizes, std::span<const std::int64_t> subsizes,
                           std::span<const std::int64_t> starts, const TypeRef& type);
   static TypeRef resized(const TypeRef& type, std::int64_t lower_bound, std::int64_t extent);
 
-  std::int64_t size() const { return size_; }
-  std::int64_t lower_bound() const { return bounds_.begin; }
-  std::int64_t extent() const { return bounds_.size(); }
+  Bytes size() const { return Bytes(size_); }
+  Aint lower_bound() const { return Aint(bounds_.begin); }
+  Aint extent() const { return Aint(bounds_.size()); }
   bool is_predefined() const { return predefined_; }
   /// The predefined type that it is built from, if there is only one.
   std::optional<Predefined> element() const { return element_; }
   /// The length of its description, as a compiler of datatypes would see it.
   std::int64_t description_length() const { return description_length_; }
+
+  /// The displacements in its description that are in bytes, and so may be addresses.
+  std::int64_t addresses() const { return addresses_; }
 
   // The rest are about `count` copies, an extent apart.
 
@@ -103,6 +103,7 @@ class Datatype final : public Counted {
   std::optional<Predefined> element_;
   std::int64_t alignment_ = 1;
   std::int64_t description_length_ = 0;
+  std::int64_t addresses_ = 0;
   int depth_ = 0;
   bool has_bounds_ = false;
   bool bounds_are_set_ = false;  // By resized, in this type or below it.

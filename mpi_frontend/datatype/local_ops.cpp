@@ -5,25 +5,29 @@
 namespace breakeven {
 namespace {
 
-Buffer packed_like(const Buffer& typed, Name buffer, std::int64_t offset) {
-  return {address_of(buffer, offset), typed.bytes(), Datatype::of(Predefined::packed)};
+Buffer packed_like(const Rank& self, const Buffer& typed, Name buffer, std::int64_t offset) {
+  return {self.address(buffer, offset), Count(static_cast<std::int64_t>(typed.bytes())),
+          Datatype::of(Predefined::packed)};
 }
 
 Task<> pack(Rank& self, const Op& op) {
   const Buffer from = self.buffer(op);
-  self.write(packed_like(from, op[key::result], op[key::result_offset]), self.read(from));
+  self.write(packed_like(self, from, op[key::result], op[key::result_offset]), self.read(from));
   co_await self.cpu.work(self.world.packing.copy(from));
 }
 
 Task<> unpack(Rank& self, const Op& op) {
   const Buffer to = self.result_buffer(op).writable();
-  self.write(to, self.read(packed_like(to, op[key::buf], op[key::offset])));
+  self.write(to, self.read(packed_like(self, to, op[key::buf], op[key::offset])));
   co_await self.cpu.work(self.world.packing.copy(to));
 }
 
 Task<> reduce_local(Rank& self, const Op& op) {
   const Buffer from = self.buffer(op);
-  self.combine(self.result_buffer(op), self.read(from), reduction_of(op, from).operation);
+  const Reduction reduction = reduction_of(self, op, from);
+  Payload sum = self.read(self.result_buffer(op));
+  if (sum.has_data()) combine_payloads(self, sum, self.read(from), reduction, Side::before);
+  self.write(self.result_buffer(op), sum);
   co_await self.cpu.work(self.world.packing.combine(from));
 }
 
@@ -32,7 +36,7 @@ Task<> user_loop(Rank& self, const Op& op) {
   const Buffer to = self.result_buffer(op).writable();
   check_same_signature(from, to);
   const bool combines = op.has(key::reduce) && op[key::reduce] != Operator::replace;
-  self.combine(to, self.read(from), combines ? reduction_of(op, to, true).operation : Operator::replace);
+  self.combine(to, self.read(from), combines ? predefined_reduction_of(op, to).operation : Operator::replace);
   return self.cpu.compute(self.world.packing.user_loop(from, to, combines));
 }
 

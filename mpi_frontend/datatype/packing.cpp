@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "models/cpu/cpu.hpp"
+#include "models/machine.hpp"
 #include "sim/parameter.hpp"
 
 namespace breakeven {
@@ -26,15 +26,20 @@ const NumberParameter interpreted_call{
     100000};
 const NumberParameter compiled_ratio{
     {"datatype.compiled_ratio", "1.2", "As datatype.interpreted_ratio, for compiled code."}, 1, 1000};
+const TimeParameter call_time{{"datatype.call_time", "0s", "Any call that makes, commits or frees a datatype."}};
 const TimeParameter compile_time{{"datatype.compile_time", "0s", "Compiling a datatype that is not contiguous."}};
 const TimeParameter compile_entry{
     {"datatype.compile_entry", "0s", "Added to that for each entry of the type's description, such as an index."}};
 
 }  // namespace
 
-PackingCosts::PackingCosts(const Settings& settings, const CpuCosts& cpu)
-    : cpu_(cpu), engine_(engine(settings)), loop_block_(loop_block(settings)) {
-  const Time one_double = cpu.copy_rate.time_for(8);
+PackingCosts::PackingCosts(const Settings& settings, const Machine& machine)
+    : cpu_(machine.cpu),
+      segments_(machine.segments),
+      engine_(engine(settings)),
+      type_call_(call_time(settings)),
+      loop_block_(loop_block(settings)) {
+  const Time one_double = cpu_.copy_rate.time_for(8);
   const auto loop_blocks = [&](double count) {
     return Time::nearest(count * static_cast<double>((loop_block_ + one_double).picoseconds()));
   };
@@ -56,17 +61,32 @@ Time PackingCosts::library_blocks(const Buffer& buffer) const {
   return buffer.is_contiguous() ? Time() : call_ + buffer.blocks() * block_;
 }
 
+Time PackingCosts::reach(const Buffer& buffer) const {
+  return buffer.segment() == Segment::host || buffer.bytes() == 0
+             ? Time()
+             : segments_.kind_of(buffer.segment()).copy_time(buffer.bytes());
+}
+
+Time PackingCosts::deliver(const Buffer& buffer, std::int64_t bytes) const {
+  if (buffer.segment() == Segment::host || bytes == 0) return cpu_.copy_rate.time_for(bytes);
+  const MemoryKind& kind = segments_.kind_of(buffer.segment());
+  return kind.nic_reaches ? kind.eager_overhead + kind.bandwidth.time_for(bytes) : kind.copy_time(bytes);
+}
+
 Time PackingCosts::copy(const Buffer& buffer) const {
-  return library_blocks(buffer) + cpu_.copy_rate.time_for(buffer.bytes());
+  const bool is_copied_for_the_core = buffer.is_contiguous() && !segments_.kind_of(buffer.segment()).cpu_reaches;
+  return reach(buffer) +
+         (is_copied_for_the_core ? Time() : library_blocks(buffer) + cpu_.copy_rate.time_for(buffer.bytes()));
 }
 
 Time PackingCosts::combine(const Buffer& buffer) const {
-  return library_blocks(buffer) + cpu_.combine_rate.time_for(buffer.bytes());
+  return 2 * reach(buffer) + library_blocks(buffer) + cpu_.combine_rate.time_for(buffer.bytes());
 }
 
 Time PackingCosts::user_loop(const Buffer& from, const Buffer& to, bool combines) const {
   const std::int64_t blocks = from.is_contiguous() && to.is_contiguous() ? 0 : std::max(from.blocks(), to.blocks());
-  return blocks * loop_block_ + (combines ? cpu_.combine_rate : cpu_.copy_rate).time_for(from.bytes());
+  return reach(from) + reach(to) + blocks * loop_block_ +
+         (combines ? cpu_.combine_rate : cpu_.copy_rate).time_for(from.bytes());
 }
 
 }  // namespace breakeven

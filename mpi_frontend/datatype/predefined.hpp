@@ -48,7 +48,7 @@ enum class Predefined : std::uint8_t {
 constexpr int predefined_types = static_cast<int>(Predefined::two_double) + 1;
 
 /// MPI's predefined operators. Compare-and-swap has none in MPI, and is one of its own here.
-enum class Operator : std::uint8_t {
+enum class Operator : std::uint32_t {
   sum,
   prod,
   max,
@@ -66,6 +66,8 @@ enum class Operator : std::uint8_t {
   cas,
 };
 constexpr int operators = static_cast<int>(Operator::cas) + 1;
+/// A value beyond those stands for a user's operator, by the number of its name.
+constexpr bool is_user_defined(Operator operation) { return operation > Operator::cas; }
 
 std::string_view name_of(Predefined type);
 std::string_view name_of(Operator operation);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mpi_frontend/datatype/type_keys.hpp"
+#include "mpi_frontend/memory/addressing.hpp"
 #include "mpi_frontend/runtime/rank.hpp"
 
 namespace breakeven {
@@ -14,7 +15,10 @@ template <Constructor construct>
 Task<> make(Rank& self, const Op& op) {
   const TypeRef type = construct(op, self, self.type(op[key::type]));
   self.types.set(op[key::new_type], type);
-  co_await self.cpu.work(self.world.packing.commit(*type));
+  const std::int64_t descriptors = self.world.config<Addressing>().descriptor_bytes(type->addresses());
+  if (descriptors > 0) self.allocations.set(op[key::new_type], ExtraMemory(self, descriptors));
+  co_await self.cpu.work(self.world.packing.type_call() + self.world.packing.commit(*type) +
+                         self.world.machine.cpu.copy_rate.time_for(descriptors));
 }
 
 List same_length(const Op& op, const Key<List>& key, const Key<List>& as) {
@@ -44,10 +48,10 @@ TypeRef listed(const Op& op, const Rank& self, const TypeRef& old) {
   std::vector<Datatype::Run> runs;
   for (std::size_t i = 0; i < op[places].size(); ++i) {
     const TypeRef& type = types.empty() ? old : self.type(static_cast<Name>(types[i]));
-    runs.push_back({checked_product(op[places][i], in_bytes ? 1 : type->extent()),
+    runs.push_back({checked_product(op[places][i], in_bytes ? Aint(1) : type->extent()),
                     lengths.empty() ? op[key::blocklength] : lengths[i], type->extent(), type});
   }
-  return runs.empty() ? Datatype::contiguous(0, old) : Datatype::sequence(runs, op.has(key::types));
+  return runs.empty() ? Datatype::contiguous(0, old) : Datatype::sequence(runs, in_bytes, op.has(key::types));
 }
 
 TypeRef subarray(const Op& op, const Rank& /*self*/, const TypeRef& old) {
@@ -64,19 +68,20 @@ TypeRef resized(const Op& op, const Rank& /*self*/, const TypeRef& old) {
 
 Task<> dup(Rank& self, const Op& op) {
   self.types.set(op[key::new_type], self.type(op[key::type]));
-  return {};
+  co_await self.cpu.work(self.world.packing.type_call());
 }
 
 Task<> commit(Rank& self, const Op& op) {
   self.type(op[key::type]);
-  return {};
+  co_await self.cpu.work(self.world.packing.type_call());
 }
 
 Task<> release(Rank& self, const Op& op) {
   if (predefined_for(op[key::type])) throw BrokenRule("a predefined datatype cannot be freed");
   self.type(op[key::type]);
   self.types.erase(op[key::type]);
-  return {};
+  self.allocations.erase(op[key::type]);
+  co_await self.cpu.work(self.world.packing.type_call());
 }
 
 constexpr auto call = OpSpec::Role::call;
@@ -139,7 +144,7 @@ const OpSpec ops[] = {
      {&key::type, &key::lb},
      make<resized>},
     {"type_dup", call, "A copy of a datatype.", {&key::new_type}, of_type, dup},
-    {"type_commit", call, "Does nothing: a datatype is committed when it is made.", of_type, {}, commit},
+    {"type_commit", call, "Changes nothing: a datatype is committed when it is made.", of_type, {}, commit},
     {"type_free", call, "Frees a datatype. What was made from it, or started with it, goes on.", of_type, {}, release}};
 
 }  // namespace

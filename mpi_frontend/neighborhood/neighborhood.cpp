@@ -44,7 +44,7 @@ std::vector<Buffer> in_a_row(const Buffer& block, std::size_t count) {
   std::vector<Buffer> blocks;
   blocks.reserve(count);
   for (std::size_t slot = 0; slot < count; ++slot)
-    blocks.push_back(block.part(checked_product(static_cast<std::int64_t>(slot), block.count()), block.count()));
+    blocks.push_back(block.part(Count(static_cast<std::int64_t>(slot)) * block.count(), block.count()));
   return blocks;
 }
 

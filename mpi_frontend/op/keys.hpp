@@ -1,26 +1,35 @@
 #pragma once
 
+#include "mpi_frontend/datatype/quantities.hpp"
 #include "mpi_frontend/op/op.hpp"
 
 /// The arguments that several ops share. An op's own are declared beside it.
 namespace breakeven::key {
 
 using Integer = Key<std::int64_t>;
-constexpr Width count_width = Width::int_in_classic;
+constexpr Width count_width = Width::int_then_count;
 constexpr std::int64_t byte_type = number_of(name_for(Predefined::byte));
 
 inline constexpr Key<Name> buf{{"buf", Syntax::name, "The buffer. Without one, a size is moved and no data."}};
 inline constexpr Integer offset{{"offset", Syntax::size, "Where in buf the data starts, in bytes."}};
-inline constexpr Integer count{{"count", Syntax::natural, "How many items of type.", 1, count_width}};
+inline constexpr Key<Count> count{{"count", Syntax::natural, "How many items of type.", 1, count_width}};
 inline constexpr Key<Name> type{{"type", Syntax::type, "A datatype.", byte_type}};
 inline constexpr Key<Name> result{{"result", Syntax::name, "The buffer that receives."}};
 inline constexpr Integer result_offset{{"result_offset", Syntax::size, "Where in result the data starts, in bytes."}};
-inline constexpr Integer result_count{
+inline constexpr Key<Count> result_count{
     {"result_count", Syntax::natural, "The count of result, if it is not count.", 1, count_width}};
 inline constexpr Key<Name> result_type{
     {"result_type", Syntax::type, "The datatype of result, if it is not type.", byte_type}};
-inline constexpr Key<Operator> reduce{{"reduce", Syntax::reduction, "An operator."}};
-inline constexpr Integer bytes{{"bytes", Syntax::size, "A size."}};
+inline constexpr Key<Operator> reduce{
+    {"reduce", Syntax::reduction, "An operator: a predefined one, or one from op_create."}};
+inline constexpr Key<Name> new_operator{{"new", Syntax::new_operator, "The name of what is made."}};
+inline constexpr Key<Operator> computes{
+    {"computes", Syntax::reduction,
+     "The predefined operator whose values it gives. Without one, data is not combined."}};
+inline constexpr Key<Bytes> bytes{{"bytes", Syntax::size, "A size.", 0, Width::aint}};
+inline constexpr Key<Name> memory{
+    {"memory", Syntax::name, "A kind of memory that the platform defines. By default, host."}};
+inline constexpr Integer context{{"context", Syntax::natural, "Which of the node's memories of that kind."}};
 
 inline constexpr Key<Name> comm{{"comm", Syntax::comm, "A communicator.", number_of(Name::world)}};
 inline constexpr Key<Name> new_name{{"new", Syntax::name, "The name of what is made."}};
@@ -41,21 +50,26 @@ inline constexpr Key<List> recvcounts{{"recvcounts", Syntax::natural, "The count
 inline constexpr Key<List> sdispls{
     {"sdispls", Syntax::integer,
      "Where each peer's block is in buf: in bytes for the w forms, else in extents. By default they follow each other.",
-     0, count_width}};
-inline constexpr Key<List> rdispls{{"rdispls", Syntax::integer, "As sdispls, for result.", 0, count_width}};
+     0, Width::int_then_aint}};
+inline constexpr Key<List> rdispls{{"rdispls", Syntax::integer, "As sdispls, for result.", 0, Width::int_then_aint}};
 inline constexpr Key<List> sendtypes{{"sendtypes", Syntax::type, "The datatype for each peer. By default, type."}};
 inline constexpr Key<List> recvtypes{{"recvtypes", Syntax::type, "The datatype from each peer. By default, type."}};
 // The neighborhood w forms take MPI_Aint displacements in their classic form too.
-inline constexpr Key<List> wide_sdispls{{sdispls.name, sdispls.syntax, sdispls.help}};
-inline constexpr Key<List> wide_rdispls{{rdispls.name, rdispls.syntax, rdispls.help}};
+inline constexpr Key<List> wide_sdispls{{sdispls.name, sdispls.syntax, sdispls.help, 0, Width::aint}};
+inline constexpr Key<List> wide_rdispls{{rdispls.name, rdispls.syntax, rdispls.help, 0, Width::aint}};
 
 inline constexpr Key<Name> win{{"win", Syntax::name, "A window."}};
 inline constexpr Key<List> wins{
     {"wins", Syntax::name, "Further windows of the same group, completed by the same call."}};
 inline constexpr Key<int> target{{"target", Syntax::peer, "The target."}};
-inline constexpr Integer disp{{"disp", Syntax::integer, "Where in the target's window, in its disp_unit."}};
-inline constexpr Integer disp_unit{{"disp_unit", Syntax::natural, "The bytes in a unit of disp.", 1, count_width}};
-inline constexpr Integer target_count{
+inline constexpr Key<Aint> disp{
+    {"disp", Syntax::integer, "Where in the target's window, in its disp_unit.", 0, Width::aint}};
+inline constexpr Integer address{{"address", Syntax::integer,
+                                  "The disp at which origins reach the memory's first byte. By default, offset.", 0,
+                                  Width::aint}};
+inline constexpr Integer disp_unit{
+    {"disp_unit", Syntax::natural, "The bytes in a unit of disp.", 1, Width::int_then_aint}};
+inline constexpr Key<Count> target_count{
     {"target_count", Syntax::natural, "The count at the target, if it is not count.", 1, count_width}};
 inline constexpr Key<Name> target_type{
     {"target_type", Syntax::type, "The datatype at the target, if it is not type.", byte_type}};
@@ -66,7 +80,7 @@ inline constexpr Key<unsigned> assertions{
     {"assert", Syntax::choices, "Assertions.", 0, Width::wide, "nocheck,nostore,noput,noprecede,nosucceed"}};
 
 inline constexpr Key<Time> time{{"time", Syntax::time, "A duration."}};
-inline constexpr Key<Name> name{{"name", Syntax::name, "The mark's name."}};
+inline constexpr Key<Name> name{{"name", Syntax::name, "The name of a mark or a buffer."}};
 inline constexpr Key<List> values{
     {"values", Syntax::numbers, "The elements. A complex number or a pair is a list of two."}};
 

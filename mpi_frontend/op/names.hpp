@@ -25,6 +25,11 @@ constexpr std::optional<Predefined> predefined_for(Name name) {
   return index >= 0 && index < predefined_types ? std::optional(static_cast<Predefined>(index)) : std::nullopt;
 }
 
+constexpr Operator user_operator(Name name) { return static_cast<Operator>(operators + number_of(name)); }
+constexpr Name name_of_user(Operator operation) {
+  return static_cast<Name>(static_cast<std::int64_t>(operation) - operators);
+}
+
 /// All of a workload's strings, each stored once.
 class Names {
  public:

@@ -26,7 +26,7 @@ OpSpec::OpSpec(std::string name, Role role, std::string help, const Keys& requir
       handler_(run),
       index_(declared().size()) {
   if (keys_.size() > most_keys) throw std::logic_error(name_ + " has too many keys");
-  has_large_form_ = std::ranges::any_of(keys_, [](const KeyInfo* key) { return key->width == Width::int_in_classic; });
+  has_large_form_ = std::ranges::any_of(keys_, [](const KeyInfo* key) { return key->width >= Width::int_then_count; });
   declared().push_back(this);
 }
 
@@ -65,16 +65,33 @@ std::size_t Op::existing_slot(const KeyInfo& key) const {
   return slot;
 }
 
-void check_widths(const Op& op) {
+void check_width(const Site& site, const KeyInfo& key, std::int64_t value, int aint_bits) {
+  const auto is_int = [&](bool large) {
+    return key.width == Width::always_int ||
+           (!large && (key.width == Width::int_then_count || key.width == Width::int_then_aint));
+  };
+  const auto fits = [&](bool large) {
+    const bool is_aint =
+        key.width == Width::aint || key.width == (large ? Width::int_then_aint : Width::aint_then_count);
+    const std::int64_t sign = value >> ((is_int(large) ? 32 : is_aint ? aint_bits : 64) - 1);
+    return sign == 0 || sign == -1;
+  };
+  if (fits(site.large)) return;
+  const std::string type =
+      is_int(site.large) ? "a C int" : fmt::format("this platform's MPI_Aint of {} bits", aint_bits);
+  const std::string remedy = fits(true)                       ? fmt::format("; {}_c takes it", site.spec->name())
+                             : key.width == Width::always_int ? ""
+                                                              : "; no form of the call takes it here";
+  throw BrokenRule("{} is {}, which does not fit in {}{}", key.name, value, type, remedy);
+}
+
+void check_widths(const Op& op, int aint_bits) {
   for (std::uint32_t slots = op.given_slots(); slots != 0; slots &= slots - 1) {
     const std::size_t slot = std::countr_zero(slots);
     const KeyInfo& key = *op.site.spec->keys()[slot];
-    if (key.width == Width::wide || (key.width == Width::int_in_classic && op.site.large)) continue;
+    if (key.width == Width::wide) continue;
     for (const std::int64_t value : op.values_in(slot)) {
-      if (value >= INT_MIN && value <= INT_MAX) continue;
-      const std::string remedy =
-          key.width == Width::always_int ? "" : fmt::format("; {}_c takes it", op.site.op_name());
-      throw BrokenRule("{} is {}, which does not fit in a C int{}", key.name, value, remedy);
+      if (value < INT16_MIN || value > INT16_MAX) check_width(op.site, key, value, aint_bits);
     }
   }
 }

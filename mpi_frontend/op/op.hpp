@@ -40,15 +40,16 @@ enum class Syntax : std::uint8_t {
   comm,
   type,  ///< a predefined type, or one that was made before
   new_type,
-  reduction,
+  reduction,  ///< a predefined operator, or one that was made before
+  new_operator,
   choice,
   choices,  ///< a list of choices, kept as bits
   numbers,  ///< a list; see append_number
   info,     ///< an object of strings, kept as a list of keys and values
 };
 
-/// The C type of an argument.
-enum class Width : std::uint8_t { wide, int_in_classic, always_int };
+/// The C type of an argument in the classic form and, where it differs, in the _c form.
+enum class Width : std::uint8_t { wide, always_int, aint, int_then_count, int_then_aint, aint_then_count };
 
 struct KeyInfo {
   std::string_view name;
@@ -63,6 +64,9 @@ struct KeyInfo {
 /// One argument of ops. T is what the simulator reads it as.
 template <class T>
 struct Key : KeyInfo {
+  /// The key already says what kind of quantity a number is.
+  using Given = std::conditional_t<std::is_class_v<T> && std::is_convertible_v<T, std::int64_t>, std::int64_t, T>;
+
   constexpr explicit Key(const KeyInfo& info) : KeyInfo(info) { is_list = std::is_same_v<T, List>; }
 };
 
@@ -86,7 +90,7 @@ class OpSpec {
 
   const std::string& name() const { return name_; }
   Role role() const { return role_; }
-  /// Whether there is a _c form: whether any argument is an int only in the classic one.
+  /// Whether there is a _c form: whether any argument is wider there.
   bool has_large_form() const { return has_large_form_; }
   const std::string& help() const { return help_; }
   /// The required ones come first.
@@ -96,6 +100,7 @@ class OpSpec {
   /// Its place in all_ops().
   std::size_t index() const { return index_; }
 
+  bool takes(const KeyInfo& key) const { return slot_of(key) < keys_.size(); }
   std::size_t slot_of(const KeyInfo& key) const {
     std::size_t slot = 0;
     while (slot < keys_.size() && keys_[slot] != &key) ++slot;
@@ -151,7 +156,7 @@ class Op {
   }
 
   template <class T>
-  Op& set(const Key<T>& key, std::type_identity_t<T> value) {
+  Op& set(const Key<T>& key, typename Key<T>::Given value) {
     if constexpr (std::is_same_v<T, List>) {
       set_list(existing_slot(key), value);
     } else if constexpr (std::is_same_v<T, Time>) {
@@ -188,7 +193,8 @@ class Op {
 };
 
 /// Throws BrokenRule if an argument does not fit its C type.
-void check_widths(const Op& op);
+void check_widths(const Op& op, int aint_bits);
+void check_width(const Site& site, const KeyInfo& key, std::int64_t value, int aint_bits);
 
 /// Syntax::numbers keeps each number as two items, so that every 64-bit integer and every double stays exact.
 void append_number(std::vector<std::int64_t>& list, long double number);

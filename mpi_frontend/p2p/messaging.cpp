@@ -1,5 +1,6 @@
 #include "mpi_frontend/p2p/messaging.hpp"
 
+#include "mpi_frontend/memory/addressing.hpp"
 #include "mpi_frontend/runtime/rank.hpp"
 #include "sim/parameter.hpp"
 
@@ -64,11 +65,17 @@ Letter::Letter(Rank& sender, int to, const Envelope& its_envelope, Payload data)
 Ref<Letter> letter_from(Rank& self, int to, const Envelope& envelope, const Buffer& buffer) {
   auto letter = make_ref<Letter>(self, to, envelope, self.read(buffer));
   letter->type = buffer.type();
-  if (buffer.is_contiguous()) return letter;
-  if (self.world.packing.by_nic() && !self.world.on_one_node(self.id, to)) {
-    letter->nic_blocks = buffer.blocks();
+  World& world = self.world;
+  const bool eager = buffer.bytes() <= longest_eager_message(world);
+  const bool on_node = world.on_one_node(self.id, to);
+  if (buffer.is_contiguous() && eager && !world.machine.segments.kind_of(buffer.segment()).nic_reaches) {
+    letter->packing_time = world.packing.stage(buffer);
+  } else if (buffer.is_contiguous() || (world.packing.by_nic() && !on_node)) {
+    letter->nic_blocks = buffer.is_contiguous() ? 0 : buffer.blocks();
+    letter->segment = buffer.segment();
+    if (!eager && !on_node) letter->packing_time = register_buffer(self, buffer);
   } else {
-    letter->packing_time = self.world.packing.pack(buffer);
+    letter->packing_time = world.packing.pack(buffer);
     letter->packed = ExtraMemory(self, buffer.bytes());
   }
   return letter;
@@ -79,7 +86,8 @@ Task<Ref<Request>> Letter::send(Ref<Letter> letter) {
   const auto& protocol = self.world.config<Protocol>();
   const bool eager = letter->size() <= protocol.eager;
   letter->stage_ = eager ? Stage::eager : Stage::announced;
-  letter->bytes = protocol.envelope + (eager ? letter->size() : 0);
+  letter->bytes = protocol.envelope + (eager ? letter->size() : self.world.config<Addressing>().descriptor_bytes(1));
+  if (eager) letter->read_from = letter->segment;
   if (!eager || letter->synchronous) letter->send_ = make_ref<Send>(self, letter->destination, letter->envelope);
   Ref<Message> message = letter;
   co_await self.send(message, protocol.send + letter->packing_time, eager ? letter->nic_blocks : 0);
@@ -96,7 +104,9 @@ void Letter::on_arrival() {
   if (stage_ == Stage::fetching) {
     stage_ = Stage::fetched;
     turn_round(size());
-    world.machine.nics.send(this, nic_blocks);
+    read_from = segment;
+    if (lands_in_place()) written_to = receive_->buffer.segment();
+    world.send(this, nic_blocks);
   } else {
     const bool is_matched_now = stage_ == Stage::eager || stage_ == Stage::announced;
     world.rank(destination).take(*this, is_matched_now ? world.config<Protocol>().match : Time());
@@ -122,8 +132,8 @@ void Letter::check_against(const Receive& receive) const {
   if (buffer.type() == nullptr) return;
   const bool fits = receive.exact ? size() == buffer.bytes() : size() <= buffer.bytes();
   if (fits && (type == nullptr || signatures_match(*type, *buffer.type(), size()))) return;
-  const std::string sent =
-      type == nullptr || size() == 0 ? fmt::format("{} B", size()) : Buffer({}, size() / type->size(), type).describe();
+  const std::string sent = type == nullptr || size() == 0 ? fmt::format("{} B", size())
+                                                          : Buffer({}, Count(size() / type->size()), type).describe();
   sender_.world.blame(
       destination, receive.site,
       BrokenRule("{}: rank {} sends {}, but this rank receives {}",
@@ -138,13 +148,15 @@ Task<> Letter::match(Ref<Receive> receive) {
   Ref<Message> reply = this;
   if (stage_ == Stage::announced) {
     stage_ = Stage::fetching;
-    if (receive_->consume || (!receive_->buffer.is_contiguous() && !is_scattered_by_nic()))
-      staged_ = ExtraMemory(receiver, size());
+    if (!lands_in_place()) staged_ = ExtraMemory(receiver, size());
+    const bool registers = lands_in_place() && !receiver.world.on_one_node(source, destination);
+    const Time registering = registers ? register_buffer(receiver, receive_->buffer) : Time();
     turn_round(0);
-    co_await receiver.send(reply, receiver.nic().get_overhead + receiver.world.config<Protocol>().rendezvous);
+    co_await receiver.send(reply,
+                           receiver.nic().get_overhead + receiver.world.config<Protocol>().rendezvous + registering);
     co_return;
   }
-  co_await hand_over(receiver.world.machine.cpu.copy_rate.time_for(size()));
+  co_await hand_over(receiver.world.packing.deliver(receive_->buffer, size()));
   if (!synchronous) co_return;
   stage_ = Stage::confirming;
   turn_round(0);
@@ -155,6 +167,10 @@ bool Letter::is_scattered_by_nic() const {
   const World& world = sender_.world;
   return !receive_->buffer.is_contiguous() && !receive_->consume && world.packing.by_nic() &&
          !world.on_one_node(source, destination);
+}
+
+bool Letter::lands_in_place() const {
+  return !receive_->consume && (receive_->buffer.is_contiguous() || is_scattered_by_nic());
 }
 
 /// Puts the data where the receive wants it. Contiguous data takes `copy_time`.
@@ -169,8 +185,9 @@ Task<> Letter::hand_over(Time copy_time) {
     staged_ = ExtraMemory();
     co_return receive.complete();
   }
-  const Buffer filled =
-      buffer.is_contiguous() ? buffer : buffer.part(0, (size() + buffer.type()->size() - 1) / buffer.type()->size());
+  const Buffer filled = buffer.is_contiguous()
+                            ? buffer
+                            : buffer.front(Count((size() + buffer.type()->size() - 1) / buffer.type()->size()));
   const bool scatters = is_scattered_by_nic();
   co_await receiver.cpu.work(buffer.is_contiguous() || scatters ? copy_time : world.packing.pack(filled));
   receiver.write(buffer, payload_);

@@ -43,6 +43,7 @@ class Letter final : public Message {
   Site site;     ///< The sender's call, for a collective.
   TypeRef type;  ///< Null inside a collective's schedule.
   bool synchronous = false;
+  Segment segment = Segment::host;  ///< Where the NIC finds the data.
   Time packing_time;
   std::int64_t nic_blocks = 0;
   ExtraMemory packed;
@@ -55,6 +56,7 @@ class Letter final : public Message {
   Task<> run() override;
   void check_against(const Receive& receive) const;
   bool is_scattered_by_nic() const;
+  bool lands_in_place() const;
   Task<> hand_over(Time copy_time);
 
   Rank& sender_;

@@ -31,7 +31,8 @@ Transfer outgoing(Rank& self, const Op& op) {
 }
 
 Transfer incoming(Rank& self, const Op& op) {
-  return {op.site, self.comm(op[key::comm]), op[key::from], op[key::tag], self.buffer(op).writable()};
+  return {op.site, self.comm(op[key::comm]), op[key::from], op[key::tag],
+          self.within_bounds(self.buffer(op).writable())};
 }
 
 Task<Ref<Request>> start_send(Rank& self, const Transfer& transfer) {

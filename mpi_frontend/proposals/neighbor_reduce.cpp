@@ -38,7 +38,7 @@ struct Reducing : Neighborhood {
 
   Task<> finish(Rank& self, const Parcel& sum) const {
     if (!sum) co_return;
-    co_await self.cpu.work(self.world.packing.pack(result));
+    co_await self.cpu.work(self.world.packing.stage(result));
     self.write(result, *sum);
   }
 
@@ -126,6 +126,7 @@ Plan plan(Rank& self, const Op& op) {
   Reducing call(self, op);
   call.form = form;
   call.operation = op[key::reduce];
+  if (is_user_defined(call.operation)) throw BrokenRule("this call takes only predefined operators");
   call.result = self.result_buffer(op);
   if (form == Form::reduce) call.send_to_all(self.buffer(op));
   if (form == Form::reducev) call.send_listed(self, op, {key::sendcounts, key::sdispls});
@@ -133,11 +134,11 @@ Plan plan(Rank& self, const Op& op) {
     call.send_listed(self, op, typed_sending);
     call.receive_listed(self, op, typed_receiving);
     for (const Buffer& region : call.in) {
-      if (region.bytes() > 0) reduction_of(op, region, true);
+      if (region.bytes() > 0) predefined_reduction_of(op, region);
     }
     check_overlaps(call);
   } else {
-    reduction_of(op, call.result.writable(), true);
+    predefined_reduction_of(op, call.result.writable());
     if (form == Form::reduce) check_same_signature(self.buffer(op), call.result);
     call.in.assign(call.sources.size(), call.result);
   }

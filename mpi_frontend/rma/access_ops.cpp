@@ -14,7 +14,7 @@ enum class Kind { put, get, accumulate, get_accumulate, fetch_and_op, compare_an
 Buffer target_buffer(const Win& win, const Op& op) {
   const int target = op[key::target];
   const TargetState& there = win.target(target);
-  const std::int64_t count = op[op.has(key::target_count) ? key::target_count : key::count];
+  const Count count = op[op.has(key::target_count) ? key::target_count : key::count];
   const TypeRef& type = win.self.type(op[op.has(key::target_type) ? key::target_type : key::type]);
   const std::int64_t start = checked_product(op[key::disp], there.disp_unit);
   const Span reach = type->footprint(count);
@@ -67,6 +67,7 @@ Access access_for(Kind kind, const Win& win, const Op& op) {
                 .fetches = kind != Kind::put && kind != Kind::accumulate};
   if (kind == Kind::get) access.operation = Operator::no_op;
   if (access.atomic) access.operation = kind == Kind::compare_and_swap ? Operator::cas : op[key::reduce];
+  if (is_user_defined(access.operation)) throw BrokenRule("one-sided calls take only predefined operators");
   if (access.updates()) {
     access.at_origin = self.buffer(op);
     check_fits(access.at_origin, access.at_target.writable());
@@ -74,11 +75,12 @@ Access access_for(Kind kind, const Win& win, const Op& op) {
   }
   if (access.fetches) {
     access.result = kind == Kind::get ? self.buffer(op) : self.result_buffer(op);
-    check_fits(access.at_target, access.result.writable());
+    check_fits(access.at_target, self.within_bounds(access.result.writable()));
   }
   if (access.atomic) check_accumulate(kind, access);
   if (kind == Kind::compare_and_swap) {
-    access.compare = self.read(Buffer(address_of(op[key::compare], op[compare_offset]), 1, access.at_target.type()));
+    access.compare =
+        self.read(Buffer(self.address(op[key::compare], op[compare_offset]), Count(1), access.at_target.type()));
   }
   return access;
 }

@@ -107,14 +107,19 @@ AtomicPolicy::Choice AtomicPolicy::decide(Operator operation, Predefined type) c
   return {software_ == AtomicPath::lock_get_put ? software_ : AtomicPath::active_message, against, {}};
 }
 
-AtomicPath AtomicPolicy::choose(Operator operation, Predefined type, bool on_node) {
+AtomicPath AtomicPolicy::choose(Operator operation, Predefined type, bool on_node, const MemoryKind& memory) {
   auto known = choices_.find({type, operation});
   if (known == choices_.end()) known = choices_.emplace(std::pair(type, operation), decide(operation, type)).first;
   Choice& choice = known->second;
-  const AtomicPath path =
-      choice.path == AtomicPath::nic && on_node && coherent_ ? AtomicPath::shared_memory : choice.path;
-  ++choice.calls[path];
-  return path;
+  std::pair<AtomicPath, std::string_view> taken(choice.path, "");
+  if (!memory.atomics_reach && choice.path != AtomicPath::active_message) {
+    taken = {AtomicPath::active_message, "the NIC's atomics do not reach the target's memory"};
+  } else if (choice.path == AtomicPath::nic && on_node && coherent_ && memory.cpu_reaches) {
+    taken = {AtomicPath::shared_memory,
+             "the target is on this node, and the NIC's atomics are coherent with the CPU's"};
+  }
+  ++choice.calls[taken];
+  return taken.first;
 }
 
 /// Tries the hints that the run obeyed, the least change first.
@@ -160,12 +165,10 @@ std::string AtomicPolicy::advice() const {
 WindowReport AtomicPolicy::report() const {
   WindowReport report{window_, hints_.to_string(), {}, advice()};
   for (const auto& [call, choice] : choices_) {
-    for (const auto& [path, calls] : choice.calls) {
-      const std::string why = path == AtomicPath::shared_memory
-                                  ? "the target is on this node, and the NIC's atomics are coherent with the CPU's"
-                                  : choice.why;
+    for (const auto& [taken, calls] : choice.calls) {
+      const std::string why = taken.second.empty() ? choice.why : std::string(taken.second);
       report.uses.push_back({std::string(name_of(call.second)), std::string(name_of(call.first)),
-                             std::string(name_of(path)), why, calls});
+                             std::string(name_of(taken.first)), why, calls});
     }
   }
   return report;

@@ -9,6 +9,8 @@
 
 namespace breakeven {
 
+struct MemoryKind;
+
 enum class AtomicPath : std::uint8_t { nic, shared_memory, active_message, lock_get_put, cas_loop };
 
 std::string_view name_of(AtomicPath path);
@@ -25,7 +27,7 @@ class AtomicPolicy {
   AtomicPolicy(World& world, std::string window, const Hints& hints);
 
   /// Also counts the call. `on_node` says that the target is on the origin's node.
-  AtomicPath choose(Operator operation, Predefined type, bool on_node);
+  AtomicPath choose(Operator operation, Predefined type, bool on_node, const MemoryKind& memory);
   /// Two different operators were in flight to one element.
   void note_mixing() { saw_mixing_ = true; }
   WindowReport report() const;
@@ -34,7 +36,7 @@ class AtomicPolicy {
   struct Choice {
     AtomicPath path;
     std::string why;
-    std::map<AtomicPath, std::int64_t> calls;
+    std::map<std::pair<AtomicPath, std::string_view>, std::int64_t> calls;  ///< With another reason, if there is one.
   };
 
   const NicOperation* native(Operator operation, Predefined type, Scope scope) const;

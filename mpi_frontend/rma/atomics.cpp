@@ -85,8 +85,8 @@ std::vector<Access> pieces_of(const Access& access, std::int64_t most_elements) 
   access.at_target.type()->visit_message({0, elements * size}, [&](const Block& block) {
     while (covered < block.in_message + block.size) {
       const std::int64_t bytes = std::max(size, std::min(step, block.in_message + block.size - covered) / size * size);
-      const Buffer part(access.at_target.address() + block.in_memory + (covered - block.in_message), bytes / size,
-                        Datatype::of(element));
+      const Buffer part(access.at_target.address() + block.in_memory + (covered - block.in_message),
+                        Count(bytes / size), Datatype::of(element));
       pieces.push_back({.target = access.target,
                         .at_target = part,
                         .operation = access.operation,
@@ -111,7 +111,8 @@ Task<> issue_atomic(const Win& win, Access& access) {
   if (window.policy == nullptr)
     window.policy = &AtomicPolicy::for_window(world, world.workload.names.text_of(window.name), window.hints);
   const AtomicPath path =
-      window.policy->choose(access.operation, type, world.on_one_node(win.self.id, win.world_rank(access.target)));
+      window.policy->choose(access.operation, type, world.on_one_node(win.self.id, win.world_rank(access.target)),
+                            world.machine.segments.kind_of(access.at_target.segment()));
   ++(path == AtomicPath::nic ? world.result.nic_atomics : world.result.software_atomics);
   access.keeps_order = window.hints.orders(access.fetches, access.updates());
 

@@ -5,10 +5,9 @@
 namespace breakeven {
 namespace {
 
-constexpr key::Integer address{
-    {"address", Syntax::integer, "The disp at which origins reach the memory's first byte. By default, offset."}};
-
-std::int64_t address_in(const Op& op) { return checked_sum(op.has(address) ? op[address] : op[key::offset], 0); }
+std::int64_t address_in(const Op& op) {
+  return checked_sum(op.has(key::address) ? op[key::address] : op[key::offset], 0);
+}
 
 std::map<std::int64_t, Attachment>& attachments_of(const Win& win) {
   if (!win.window.is_dynamic) throw BrokenRule("memory can be attached only to a window from win_create_dynamic");
@@ -24,14 +23,16 @@ Task<> attach(Rank& self, const Op& op) {
       (after != attachments.begin() && std::prev(after)->first + std::prev(after)->second.bytes > start)) {
     throw BrokenRule("the addresses {} to {} overlap memory that is attached already", start, end);
   }
-  attachments[start] = {address_of(op[key::buf], op[key::offset]), op[key::bytes]};
-  return {};
+  const Buffer memory(self.address(op[key::buf], op[key::offset]), Count(std::int64_t{op[key::bytes]}),
+                      Datatype::of(Predefined::byte));
+  attachments[start] = {self.within_bounds(memory).address(), op[key::bytes]};
+  co_await self.cpu.work(register_for_good(self, memory.segment(), memory.bytes()));
 }
 
 Task<> detach(Rank& self, const Op& op) {
   const std::size_t detached = std::erase_if(attachments_of(Win(self, op[key::win])), [&](const auto& entry) {
-    const Address named = address_of(op[key::buf], op[key::offset]);
-    if (op.has(address) || !named) return entry.first == address_in(op);
+    const Address named = self.address(op[key::buf], op[key::offset]);
+    if (op.has(key::address) || !named) return entry.first == address_in(op);
     return entry.second.memory.object == named.object && entry.second.memory.offset == named.offset;
   });
   if (detached == 0) throw BrokenRule("no memory is attached there");
@@ -44,13 +45,13 @@ const OpSpec attach_op{"win_attach",
                        call,
                        "Adds memory to a dynamic window.",
                        {&key::win, &key::bytes},
-                       {&key::buf, &key::offset, &address},
+                       {&key::buf, &key::offset, &key::address},
                        attach};
 const OpSpec detach_op{"win_detach",
                        call,
                        "Takes memory out again, by its address or its buffer.",
                        {&key::win},
-                       {&key::buf, &key::offset, &address},
+                       {&key::buf, &key::offset, &key::address},
                        detach};
 
 }  // namespace

@@ -14,6 +14,7 @@ const std::vector<std::string> mixes = {"same_op", "same_op_no_op", "same_op_no_
 const std::vector<std::string> orderings = {"rar", "raw", "war", "waw"};
 const std::vector<std::string> known_keys = {"accumulate_ops", "op_list", "which_accumulate_ops", "type_list",
                                              "accumulate_ordering", "mpi_accumulate_granularity", "no_locks",
+                                             "mpi_assert_memory_alloc_kinds",
                                              // These promise nothing that the model could use.
                                              "same_size", "same_disp_unit", "alloc_shared_noncontig"};
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "mpi_frontend/memory/addressing.hpp"
 #include "mpi_frontend/p2p/messaging.hpp"
 #include "mpi_frontend/rma/completion.hpp"
 #include "mpi_frontend/rma/locks.hpp"
@@ -22,6 +23,11 @@ Operation::Operation(const Win& win, Access access, Agent agent)
   stream = Stream::one_sided;
   keeps_order = access_.keeps_order;
   needs_nic = agent == Agent::atomic_unit;
+  // Only in a dynamic window does the origin give addresses.
+  if (window_.is_dynamic)
+    bytes += window_.world.config<Addressing>().descriptor_bytes(1 + access_.at_target.type()->addresses());
+  if (!unpacks_on_cpu(access_.at_origin)) read_from = access_.at_origin.segment();
+  if (agent != Agent::cpu && access_.updates()) written_to = access_.at_target.segment();
 }
 
 Operation::Operation(const Win& win, Access access, const NicOperation& how)
@@ -64,6 +70,10 @@ Task<> Operation::transmit(Ref<Operation> operation) {
   if (operation->unpacks_on_cpu(access.at_origin)) {
     extra += costs.pack(access.at_origin);
     operation->staged_ = ExtraMemory(self, access.data.size());
+  }
+  for (const Buffer* buffer : {&access.at_origin, &access.result}) {
+    const bool is_direct = buffer->bytes() > longest_eager_message(self.world) && !operation->unpacks_on_cpu(*buffer);
+    if (is_direct && !self.world.on_one_node(self.id, operation->destination)) extra += register_buffer(self, *buffer);
   }
   // A NIC that walks datatypes needs a descriptor for each block of the finest layout that it is to serve.
   std::int64_t blocks = 0;
@@ -109,11 +119,12 @@ void Operation::execute_on_nic() {
   Rank& target = window_.rank_of(access_.target);
   if (!access_.fetches) ++there.uncounted_puts;
   if (agent_ == Agent::atomic_unit && access_.updates()) {
-    const auto [object, start] = access_.at_target.address();
+    const std::uint32_t object = access_.at_target.address().object;
+    const std::int64_t start = access_.at_target.address().offset;
     const auto end = there.element_writes.lower_bound({object, start + access_.at_target.bytes()});
     for (auto element = there.element_writes.lower_bound({object, start}); element != end; ++element) ++element->second;
   }
-  if (execute()) window_.world.machine.nics.send(this);
+  if (execute()) window_.world.send(this);
   target.notify();
 }
 
@@ -125,6 +136,8 @@ bool Operation::execute() {
   if (!access_.fetches && !acknowledged_) return false;
   replying_ = true;
   turn_round(access_.fetches ? access_.data.size() : 0);
+  if (agent_ != Agent::cpu) read_from = access_.at_target.segment();
+  if (!unpacks_on_cpu(access_.result)) written_to = access_.result.segment();
   return true;
 }
 

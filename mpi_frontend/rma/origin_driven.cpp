@@ -30,6 +30,7 @@ class Errand final : public Message {
         plan_(plan),
         done_(make_ref<Request>(win.self)) {
     needs_nic = plan.atomic != nullptr;
+    written_to = plan.address.segment;
   }
 
  private:
@@ -44,7 +45,8 @@ class Errand final : public Message {
   void serve() {
     plan_.at_target();
     turn_round(plan_.bytes_back);
-    done_->owner.world.machine.nics.send(this);
+    read_from = plan_.address.segment;
+    done_->owner.world.send(this);
   }
 
   const Plan& plan_;
@@ -88,13 +90,13 @@ Task<> lock_get_put(const Win& win, const Access& access) {
   // A NIC needs a descriptor for each block at the target.
   const Time more_blocks = std::max<std::int64_t>(access.at_target.blocks() - 1, 0) * self.nic().send_overhead;
   if (access.fetches || access.operation != Operator::replace) {
-    Errand::Plan get{.bytes_back = bytes};
+    Errand::Plan get{.bytes_back = bytes, .address = access.at_target.address()};
     if (!access.updates()) get.at_target = apply;
     co_await Errand::perform(win, access.target, get, self.nic().get_overhead + more_blocks);
     co_await self.cpu.work(costs.pack(access.result) + (access.updates() ? costs.combine(access.at_origin) : Time()));
   }
   if (access.updates()) {
-    const Errand::Plan put{.bytes_there = bytes, .at_target = apply};
+    const Errand::Plan put{.bytes_there = bytes, .address = access.at_target.address(), .at_target = apply};
     const Time probing = uses_acknowledgements(self.world) ? Time() : self.nic().send_overhead;
     co_await Errand::perform(win, access.target, put, probing + more_blocks);
   }
@@ -110,10 +112,10 @@ Task<> cas_loop(const Win& win, const Access& access) {
   TargetState& there = win.target(access.target);
   const std::vector<Access> pieces = pieces_of(access, 1);
   std::vector<std::int64_t> seen;
-  const Errand::Plan get{.bytes_back = access.at_target.bytes(), .at_target = [&] {
-                           for (const Access& piece : pieces)
-                             seen.push_back(there.writes_to(piece.at_target.address()));
-                         }};
+  const Errand::Plan get{
+      .bytes_back = access.at_target.bytes(), .address = access.at_target.address(), .at_target = [&] {
+        for (const Access& piece : pieces) seen.push_back(there.writes_to(piece.at_target.address()));
+      }};
   co_await Errand::perform(win, access.target, get, self.nic().get_overhead);
   for (std::size_t index = 0; index < pieces.size(); ++index) {
     const Access& piece = pieces[index];

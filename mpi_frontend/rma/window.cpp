@@ -1,6 +1,7 @@
 #include "mpi_frontend/rma/window.hpp"
 
 #include "mpi_frontend/collectives/algorithms.hpp"
+#include "mpi_frontend/memory/addressing.hpp"
 #include "mpi_frontend/rma/epochs.hpp"
 #include "mpi_frontend/rma/operation.hpp"
 
@@ -37,12 +38,18 @@ Task<> create(Rank& self, const Op& op) {
   self.windows.set(name, {window, comm.rank});
 
   TargetState& own = window->members[comm.rank].target;
-  own.base = address_of(op.has(key::buf) ? op[key::buf] : name, op[key::offset]);
+  if (op.has(key::memory) || op.has(key::context)) allocate(self, name, op);
+  assert_memory_kinds(self, op, window->comm->context());
+  if (op.has(key::buf)) check_memory_kind(self, window->comm->context(), op[key::buf]);
+  own.base = self.address(op.has(key::buf) ? op[key::buf] : name, op[key::offset]);
+  if (self.space != nullptr)
+    self.within_bounds(Buffer(own.base, Count(std::int64_t{op[key::bytes]}), Datatype::of(Predefined::byte)));
   own.bytes = op[key::bytes];
   own.disp_unit = op[key::disp_unit];
   own.hints = hints;
   window->hints.weaken_to(hints);
   window->members_without_locks += hints.no_locks ? 1 : 0;
+  co_await self.cpu.work(register_for_good(self, own.base.segment, own.bytes));
   co_await barrier(call.team);
 }
 
@@ -55,6 +62,7 @@ Task<> destroy(Rank& self, const Op& op) {
   co_await self.until([&] { return win.origin.acks == 0; });
   co_await barrier(call.team);
   self.windows.erase(op[key::win]);
+  deallocate(self, op[key::win]);
 }
 
 constexpr auto call = OpSpec::Role::call;
@@ -63,7 +71,7 @@ const OpSpec allocate_op{"win_allocate",
                          call,
                          "Makes a window. Its name is also the buffer that holds this rank's part.",
                          {&key::win, &key::bytes},
-                         {&key::disp_unit, &key::comm, &key::info},
+                         {&key::disp_unit, &key::comm, &key::info, &key::memory, &key::context},
                          create};
 const OpSpec create_op{"win_create",
                        call,

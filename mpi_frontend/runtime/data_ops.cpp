@@ -23,7 +23,7 @@ struct Values {
     }
     if (std::ssize(packed) % type->size() != 0)
       throw BadArgument("the values do not fill a whole number of items of the type");
-    buffer = Buffer(address_of(op[key::buf], op[key::offset]), std::ssize(packed) / type->size(), type);
+    buffer = Buffer(self.address(op[key::buf], op[key::offset]), Count(std::ssize(packed) / type->size()), type);
   }
 
   std::vector<Predefined> components;
@@ -62,7 +62,7 @@ Task<> expect(Rank& self, const Op& op) {
 }
 
 Task<> load(Rank& self, const Op& op) {
-  self.world.memory->read(self.id, address_of(op[key::buf], op[key::offset]),
+  self.world.memory->read(self.id, self.address(op[key::buf], op[key::offset]),
                           std::as_writable_bytes(std::span(&self.outcome.value, 1)));
   return self.spin.is_stuck(self.now(), self.outcome.value) ? self.until_time_moves() : Task<>();
 }

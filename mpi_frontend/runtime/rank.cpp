@@ -1,9 +1,10 @@
 #include "mpi_frontend/runtime/rank.hpp"
+#include "mpi_frontend/memory/addressing.hpp"
 
 namespace breakeven {
 
 void Rank::Sending::await_resume() {
-  self.world.machine.nics.send(std::move(message), blocks);
+  self.world.send(std::move(message), blocks);
   self.cpu.defer(self.nic().retire_overhead);
 }
 
@@ -27,13 +28,38 @@ const TypeRef& Rank::type(Name name) const {
 }
 
 Buffer Rank::buffer(const Op& op) const {
-  return {address_of(op[key::buf], op[key::offset]), op[key::count], type(op[key::type])};
+  return {address(op[key::buf], op[key::offset]), op[key::count], type(op[key::type])};
 }
 
 Buffer Rank::result_buffer(const Op& op) const {
-  return {address_of(op[key::result], op[key::result_offset]),
+  return {address(op[key::result], op[key::result_offset]),
           op[op.has(key::result_count) ? key::result_count : key::count],
           type(op[op.has(key::result_type) ? key::result_type : key::type])};
+}
+
+Address Rank::address(Name buffer, std::int64_t offset) const {
+  const Allocation* placed = space == nullptr ? nullptr : space->find(buffer);
+  return {static_cast<std::uint32_t>(buffer), offset, placed == nullptr ? Segment::host : placed->segment};
+}
+
+const Buffer& Rank::within_bounds(const Buffer& buffer) const {
+  const auto name = static_cast<Name>(buffer.address().object);
+  const Allocation* placed = space == nullptr || buffer.bytes() == 0 ? nullptr : space->find(name);
+  if (placed == nullptr || (buffer.reach().begin >= 0 && buffer.reach().end <= placed->bytes)) return buffer;
+  world.blame(id, site,
+              BrokenRule("bytes {} to {} are out of range: the buffer {} has {}", buffer.reach().begin,
+                         buffer.reach().end, world.show(name), placed->bytes));
+}
+
+Task<> Rank::call(const Op& op) {
+  check_widths(op, world.aint_bits);
+  const bool enters_at_once = space == nullptr && world.machine.cpu.progress == Progress::in_mpi;
+  if (enters_at_once || op.site.spec->role() == OpSpec::Role::program) return op.site.spec->handler()(*this, op);
+  return [](Rank& self, const Op& made) -> Task<> {
+    co_await self.cpu.enter_library();
+    if (self.space != nullptr) co_await self.cpu.work(self.world.config<Addressing>().look_up_buffers(self, made));
+    co_await made.site.spec->handler()(self, made);
+  }(*this, op);
 }
 
 void Rank::name_request(const Op& op, Ref<Request> request) {

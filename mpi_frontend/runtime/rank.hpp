@@ -1,8 +1,10 @@
 #pragma once
 
 #include "models/cpu/cpu.hpp"
+#include "mpi_frontend/collectives/reduction.hpp"
 #include "mpi_frontend/comm/communicator.hpp"
 #include "mpi_frontend/datatype/buffer.hpp"
+#include "mpi_frontend/memory/address_space.hpp"
 #include "mpi_frontend/op/keys.hpp"
 #include "mpi_frontend/p2p/mailbox.hpp"
 #include "mpi_frontend/runtime/handles.hpp"
@@ -69,6 +71,10 @@ class Rank {
   Task<> until_time_moves();
   void notify() { changed_.notify(cpu); }
 
+  /// Runs an op, from the check of its arguments' widths on.
+  Task<> call(const Op& op);
+
+  Address address(Name buffer, std::int64_t offset) const;
   Comm comm(Name name);
   const TypeRef& type(Name name) const;
   /// The op's buf, offset, count and type.
@@ -78,11 +84,14 @@ class Rank {
   /// Gives a started request the op's name for it.
   void name_request(const Op& op, Ref<Request> request);
 
-  Payload read(const Buffer& from) const { return from.read(*world.memory, id); }
-  void write(const Buffer& to, const Payload& payload) const { to.write(*world.memory, id, payload); }
+  Payload read(const Buffer& from) const { return within_bounds(from).read(*world.memory, id); }
+  void write(const Buffer& to, const Payload& payload) const { within_bounds(to).write(*world.memory, id, payload); }
   void combine(const Buffer& into, const Payload& payload, Operator operation) const {
-    into.combine(*world.memory, id, payload, operation);
+    within_bounds(into).combine(*world.memory, id, payload, operation);
   }
+
+  /// Blames the present call if the buffer leaves what a `buffer` op declared.
+  const Buffer& within_bounds(const Buffer& buffer) const;
 
   World& world;
   const int id;
@@ -97,6 +106,8 @@ class Rank {
   Handles<TypeRef> types;
   Handles<RequestHandle> requests;
   Handles<WindowHandle> windows;
+  Handles<UserOperator> operators;
+  std::unique_ptr<AddressSpace> space;  ///< Null while all is in host memory and unregistered.
   Handles<ExtraMemory> allocations;
   Ref<ExtraMemory::Total> extra_memory;
 
@@ -131,8 +142,6 @@ class IfStuck final : public Explanation {
  private:
   Explain why_;
 };
-
-inline Address address_of(Name buffer, std::int64_t offset) { return {static_cast<std::uint32_t>(buffer), offset}; }
 
 /// The rank's present call waits for a request, and takes its outcome.
 Task<> wait_for(Rank& self, Ref<Request> request);

@@ -12,8 +12,11 @@ Time Result::measured_time() const {
 }
 
 Value Result::to_value() const {
-  Value counts = Value::object();
-  for (const auto& [name, count] : ops) counts.add(name, Value::of_integer(count));
+  const auto counts = [](const std::map<std::string, std::int64_t>& by_name) {
+    Value object = Value::object();
+    for (const auto& [name, count] : by_name) object.add(name, Value::of_integer(count));
+    return object;
+  };
   Value clocks = Value::object();
   for (const auto& [name, mark] : marks) {
     clocks.add(name,
@@ -43,7 +46,8 @@ Value Result::to_value() const {
                           .add("software", Value::of_integer(software_atomics)))
       .add("messages", Value::of_integer(messages))
       .add("events", Value::of_integer(events))
-      .add("ops", counts)
+      .add("ops", counts(ops))
+      .add("rewritten", counts(rewritten))
       .add("marks", clocks)
       .add("windows", reports)
       .add("notes", remarks);

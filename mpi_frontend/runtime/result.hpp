@@ -43,6 +43,7 @@ struct Result {
   std::int64_t messages = 0;
   std::int64_t events = 0;
   std::map<std::string, std::int64_t> ops;
+  std::map<std::string, std::int64_t> rewritten;  ///< For each parameter that changes calls, how many it changed.
   std::map<std::string, Mark> marks;
   std::vector<WindowReport> windows;
   std::vector<std::string> notes;  ///< What the program left unfinished, and what was ignored.

@@ -4,19 +4,29 @@
 #include <numeric>
 
 #include "mpi_frontend/comm/communicator.hpp"
+#include "mpi_frontend/large_count/workarounds.hpp"
+#include "mpi_frontend/memory/passages.hpp"
 #include "mpi_frontend/p2p/messaging.hpp"
 #include "mpi_frontend/runtime/deadlock.hpp"
 #include "mpi_frontend/runtime/rank.hpp"
 #include "sim/errors.hpp"
+#include "sim/parameter.hpp"
 #include "sim/text.hpp"
 
 namespace breakeven {
+
+namespace {
+
+const IntegerParameter aint_width{{"mpi.aint_bits", "64", "The width of MPI_Aint, which is signed."}, 16, 64};
+
+}  // namespace
 
 World::World(const Settings& given, Workload& source)
     : settings(given),
       workload(source),
       machine(engine, given, source.ranks()),
-      packing(given, machine.cpu),
+      packing(given, machine),
+      aint_bits(static_cast<int>(aint_width(given))),
       memory(std::make_unique<SparseMemory>()),
       op_counts_(2 * all_ops().size()) {
   std::vector<int> all(source.ranks());
@@ -33,14 +43,13 @@ Task<> World::run_rank(Rank& self) {
   while (const Op* op = stream->next(std::exchange(self.outcome, {}))) {
     self.site = op->site;
     try {
-      check_widths(*op);
-      if (op->site.spec->role() != OpSpec::Role::program) {
-        count_op(op->site);
-        co_await self.cpu.enter_library();
-      }
-      co_await op->site.spec->handler()(self, *op);
+      if (op->site.spec->role() != OpSpec::Role::program) count_op(op->site);
+      Task<> call = op->site.large ? call_large_form(self, *op) : self.call(*op);
+      co_await call;
     } catch (const BrokenRule& rule) {
       blame(self.id, op->site, rule);
+    } catch (const Impossible& obstacle) {
+      throw Impossible(fmt::format("{}: {}", where(self.id, op->site), obstacle.what()));
     }
   }
   self.ended = true;
@@ -88,6 +97,10 @@ void World::check_ending() {
   };
   note_total("messages that were never received", [](const Rank& each) { return each.mailbox.unexpected(); });
   note_total("receives that were never matched", [](const Rank& each) { return each.mailbox.posted(); });
+}
+
+void World::send(Ref<Message> message, std::int64_t nic_blocks) {
+  config<Passages>().send(std::move(message), nic_blocks);
 }
 
 void World::count_payload(int from, int to, std::int64_t bytes) {

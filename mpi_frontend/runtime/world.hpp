@@ -57,6 +57,9 @@ class World {
     return config<Read>().value;
   }
 
+  /// The source's NIC takes the message now, from and to whatever memory it names.
+  void send(Ref<Message> message, std::int64_t nic_blocks = 0);
+
   void count_op(const Site& site) { ++op_counts_[2 * site.spec->index() + (site.large ? 1 : 0)]; }
   void count_payload(int from, int to, std::int64_t bytes);
   /// Registers a communicator, so that collective calls that some ranks never make are found.
@@ -77,6 +80,7 @@ class World {
   Engine engine;
   Machine machine;
   PackingCosts packing;
+  const int aint_bits;
   std::unique_ptr<Memory> memory;
   Result result;
   std::vector<std::function<void()>> at_end;  ///< For parts of the library that add to the result.

@@ -220,7 +220,8 @@ class LineParser::Implementation {
       case Syntax::comm: return number_of(comm_named(value));
       case Syntax::type: return number_of(type_named(string_of(value)));
       case Syntax::new_type: return number_of(new_type(string_of(value)));
-      case Syntax::reduction: return choice_of(value, "operator", reductions_);
+      case Syntax::reduction: return operator_named(value);
+      case Syntax::new_operator: return number_of(*made_operators_.insert(names_.intern(string_of(value))).first);
       case Syntax::choice: return choice_of(value, "value", split(key.choices, ','));
       case Syntax::choices: {
         std::int64_t bits = 0;
@@ -235,6 +236,12 @@ class LineParser::Implementation {
   Name comm_named(element value) {
     if (is_word(value, "world")) return Name::world;
     return is_word(value, "self") ? Name::self : names_.intern(string_of(value));
+  }
+
+  std::int64_t operator_named(element value) {
+    const Name name = made_operators_.empty() ? Name::none : names_.intern(string_of(value));
+    return made_operators_.contains(name) ? static_cast<std::int64_t>(user_operator(name))
+                                          : choice_of(value, "operator", reductions_);
   }
 
   Name type_named(std::string_view text) {
@@ -259,6 +266,7 @@ class LineParser::Implementation {
   std::unordered_map<std::string, Site, Hash, std::equal_to<>> forms_;
   std::vector<std::string> reductions_{operator_names().begin(), operator_names().end() - 1};
   std::unordered_set<Name> made_types_;
+  std::unordered_set<Name> made_operators_;
   std::vector<std::int64_t> items_;
   TraceLine line_;
 };

@@ -11,7 +11,8 @@ const TypeRef& real() { return Datatype::of(Predefined::float64); }
 
 TEST(Datatype, HasTheStandardsBounds) {
   // MPI 4.1, section 5.1: {(double, 0), (char, 8)} has extent 16.
-  const TypeRef pair = Datatype::sequence({{0, 1, 8, real()}, {8, 1, 1, Datatype::of(Predefined::character)}}, true);
+  const TypeRef pair =
+      Datatype::sequence({{0, 1, 8, real()}, {8, 1, 1, Datatype::of(Predefined::character)}}, true, true);
   EXPECT_EQ(pair->size(), 9);
   EXPECT_EQ(pair->extent(), 16);
   // Section 5.1.6: an int resized to (-3, 9), twice, goes from -3 to 15.
@@ -19,7 +20,7 @@ TEST(Datatype, HasTheStandardsBounds) {
   EXPECT_EQ(twice->lower_bound(), -3);
   EXPECT_EQ(twice->extent(), 18);
   // Bounds that were set outrank data beyond them.
-  EXPECT_EQ(Datatype::sequence({{0, 1, 18, twice}, {100, 1, 8, real()}}, true)->extent(), 18);
+  EXPECT_EQ(Datatype::sequence({{0, 1, 18, twice}, {100, 1, 8, real()}}, true, true)->extent(), 18);
   EXPECT_EQ(Datatype::of(Predefined::double_int)->size(), 12);
   EXPECT_EQ(Datatype::of(Predefined::double_int)->extent(), 16);
   EXPECT_EQ(Datatype::of(Predefined::short_int)->extent(), 8);

@@ -133,6 +133,55 @@ TEST(Validation, ShortMessagesOfTheOtherMachines) {
   }
 }
 
+std::string buffers_in(const std::string& memory) {
+  return fmt::format("all buffer name=out bytes=1GiB memory={0}; all buffer name=in bytes=1GiB memory={0};", memory);
+}
+
+/// The time of the second of two rounds, since the first registers the buffers.
+double warm(int ranks, const std::string& memory, const std::string& round, const Changes& machine) {
+  return microseconds(
+      run(ranks, buffers_in(memory) + round + "; 0 mark name=start;" + round + "; 0 mark name=end", machine)
+          .measured_time());
+}
+
+TEST(Validation, SummitPingPong) {
+  for (const auto& [column, memory] : {std::pair("cpu_internode_us", "host"), {"gpu_internode_us", "accelerator"}}) {
+    expect_median_within(0.3, "ibedr_summit_pingpong.csv", column, [kind = memory](std::int64_t bytes) {
+      const std::string round = fmt::format(
+          "0 send to=1 buf=out {0}; 1 recv from=0 buf=in {0}; 1 send to=0 buf=out {0}; 0 recv from=1 buf=in {0}",
+          fmt::format("count={}", bytes));
+      return warm(2, kind, round, {"platform=infiniband", "node.ranks=1"}) / 2;
+    });
+  }
+}
+
+TEST(Validation, AlpsGpuBandwidthOverTheHosts) {
+  const auto megabytes_a_second = [](std::int64_t bytes, const std::string& memory) {
+    std::string round;
+    for (int i = 0; i < 64; ++i)
+      round += fmt::format("0 isend to=1 buf=out count={0} request=r{1}; 1 irecv from=0 buf=in count={0} request=r{1};",
+                           bytes, i);
+    for (int i = 0; i < 64; ++i) round += fmt::format("all wait request=r{};", i);
+    return 64.0 * static_cast<double>(bytes) /
+           warm(2, memory, round + "1 send to=0; 0 recv from=1", {"platform=slingshot", "node.ranks=1"});
+  };
+  const auto host = measured_curve("ss11_alps_osu_host_gpu.csv", "ompi_bw_host_MBps");
+  expect_median_within(0.1, "ss11_alps_osu_host_gpu.csv", "ompi_bw_gpu_MBps", [&](std::int64_t bytes) {
+    return host.at(static_cast<double>(bytes)) * megabytes_a_second(bytes, "accelerator") /
+           megabytes_a_second(bytes, "host");
+  });
+}
+
+TEST(Validation, PolarisGpuAllreduceOverTheHosts) {
+  // [ALCF-OSU], 8 B: 49.6 - 4.18, 56.1 - 9.53 and 59.6 - 12.58 us on 2, 8 and 16 nodes.
+  for (const auto& [ranks, more] : {std::pair(8, 45.42), {32, 46.57}, {64, 47.02}}) {
+    const auto time_in = [size = ranks](const std::string& memory) {
+      return warm(size, memory, "all allreduce buf=out result=in type=double", {"platform=slingshot", "node.ranks=4"});
+    };
+    EXPECT_NEAR(time_in("accelerator") - time_in("host"), more, 0.05 * more);
+  }
+}
+
 TEST(Validation, JaguarPutBandwidth) {
   // The plateau of the native ARMCI put in [IPDPS12], Fig. 3: 1.11 units of 1000 x 2^20 B/s.
   const double microseconds_each = per_operation("0 put win=w target=1 count=16777216; 0 win_flush win=w target=1",

@@ -117,7 +117,7 @@ std::string failure_of(int ranks, const std::string& lines, const Changes& chang
 
 Time time_in_epoch(const std::string& lines, const Changes& changes, int ranks) {
   const std::string opening =
-      "all win_allocate win=w bytes=2GiB; all win_lock_all win=w assert=[nocheck]; 0 compute time=1ms; 0 mark "
+      "all win_allocate win=w bytes=2000MiB; all win_lock_all win=w assert=[nocheck]; 0 compute time=1ms; 0 mark "
       "name=start;";
   return run(ranks, opening + lines + "; 0 mark name=end", changes).measured_time();
 }

@@ -1,0 +1,57 @@
+#include "models/network/flow_network.hpp"
+
+namespace breakeven {
+
+void FlowNetwork::send(Ref<Message> message, Time start) {
+  engine_.call_at(start, Cause::queueing, [this, due = std::move(message)] {
+    Pair& pair = pairs_[{pair_of(*due), stays_on_node(*due)}];
+    pair.network = this;
+    pair.messages.push_back(due);
+    if (pair.messages.size() == 1) begin(pair);
+  });
+}
+
+Time FlowNetwork::backlog(LinkId link) const {
+  const Link* used = links_.find(link);
+  return used == nullptr ? Time() : used->backlog;
+}
+
+std::vector<Hop> FlowNetwork::hops_of(const Message& message) const {
+  if (stays_on_node(message)) return {node_link(message.source)};
+  std::vector<Hop> hops = {injection_link(message.source), ejection_link(message.destination)};
+  for (Route route = route_of(message); !route.arrived;) hops.push_back(topology_.advance(route, *this));
+  return hops;
+}
+
+void FlowNetwork::begin(Pair& pair) {
+  const Message& message = *pair.messages.front();
+  pair.hops = hops_of(message);
+  pair.wire_bytes = stays_on_node(message) ? message.bytes : format_.on_wire(message.bytes);
+  std::vector<int> route;
+  for (const Hop& hop : pair.hops) {
+    const LinkKind& kind = kinds_[hop.kind];
+    Link& link = links_[hop.link];
+    link.backlog += kind.bandwidth.time_for(pair.wire_bytes);
+    if (kind.bandwidth.is_unlimited()) continue;
+    if (link.in_simgrid < 0) link.in_simgrid = flows_.add_link(kind.bandwidth, kind.shared);
+    route.push_back(link.in_simgrid);
+  }
+  flows_.start(route, pair.wire_bytes, pair);
+}
+
+void FlowNetwork::finish(Pair& pair) {
+  const Ref<Message> message = std::move(pair.messages.front());
+  pair.messages.pop_front();
+  Time arrival = engine_.now() + (stays_on_node(*message) ? Time() : nic_latency_);
+  for (const Hop& hop : pair.hops) {
+    arrival += kinds_[hop.kind].latency;
+    links_[hop.link].backlog -= kinds_[hop.kind].bandwidth.time_for(pair.wire_bytes);
+  }
+  message->on_leaving(engine_.now());
+  // An adaptive route may be shorter than the one before.
+  pair.last_arrival = std::max(pair.last_arrival, arrival);
+  engine_.call_at(pair.last_arrival, Cause::latency, [message] { message->on_arrival(); });
+  if (!pair.messages.empty()) begin(pair);
+}
+
+}  // namespace breakeven

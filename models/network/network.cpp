@@ -1,0 +1,50 @@
+#include "models/network/network.hpp"
+
+#include "models/network/flow_network.hpp"
+#include "models/network/packet_network.hpp"
+#include "sim/parameter.hpp"
+
+namespace breakeven {
+namespace {
+
+const ChoiceParameter<bool> by_flows{
+    {"network.model", "packet",
+     "How the network is simulated: hop by hop, in trains of packets; or as flows, by SimGrid's max-min model."},
+    {{"packet", false}, {"flow", true}}};
+const TimeParameter nic_latency{{"nic.latency", "0s", "Both NICs' share of the latency of a message between nodes."}};
+const RateParameter injection_bandwidth{
+    {"nic.bandwidth", "unlimited",
+     "What a NIC can put on the network, and what it can take from it at the same time."}};
+const RateParameter on_node_bandwidth{
+    {"node.bandwidth", "unlimited", "What all transfers between the ranks of one node share."}};
+const TimeParameter on_node_latency{
+    {"node.latency", "0s", "Between two ranks of one node, in place of nic.latency and the hops."}};
+
+}  // namespace
+
+std::unique_ptr<Network> Network::make(Engine& engine, const Settings& settings, const Placement& placement) {
+  if (by_flows(settings)) return std::make_unique<FlowNetwork>(engine, settings, placement);
+  return std::make_unique<PacketNetwork>(engine, settings, placement);
+}
+
+Network::Network(Engine& engine, const Settings& settings, const Placement& placement)
+    : engine_(engine),
+      placement_(placement),
+      topology_(placement.topology()),
+      format_(settings),
+      nic_latency_(nic_latency(settings)),
+      kinds_(topology_.link_kinds()),
+      nic_kind_(static_cast<int>(kinds_.size())),
+      first_nic_link_(topology_.links()),
+      first_node_link_(first_nic_link_ + 2 * placement.nodes() * placement.nics_per_node()) {
+  kinds_.push_back({injection_bandwidth(settings), Time()});
+  kinds_.push_back({on_node_bandwidth(settings), on_node_latency(settings)});
+}
+
+Route Network::route_of(const Message& message) const {
+  Route route = topology_.start(placement_.port_of(message.source), placement_.port_of(message.destination));
+  route.arrived = route.arrived || placement_.nic_of(message.source) == placement_.nic_of(message.destination);
+  return route;
+}
+
+}  // namespace breakeven

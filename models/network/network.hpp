@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "models/network/message.hpp"
+#include "models/network/packet_format.hpp"
+#include "models/placement.hpp"
+#include "sim/engine.hpp"
+
+namespace breakeven {
+
+/// Carries messages over the topology's links. A NIC's way in and out, and each node's path between its own ranks, are
+/// links too. docs/models/network.md has the rules and their limits.
+class Network : protected LinkLoads {
+ public:
+  /// The one that network.model chooses.
+  static std::unique_ptr<Network> make(Engine& engine, const Settings& settings, const Placement& placement);
+
+  Network(Engine& engine, const Settings& settings, const Placement& placement);
+  Network(const Network&) = delete;
+  Network& operator=(const Network&) = delete;
+  virtual ~Network() = default;
+
+  /// The message's head is ready for its first link at `start`.
+  virtual void send(Ref<Message> message, Time start) = 0;
+
+ protected:
+  LinkId link_count() const { return first_node_link_ + placement_.nodes(); }
+  Hop injection_link(int rank) const { return {first_nic_link_ + 2 * placement_.nic_of(rank), nic_kind_}; }
+  Hop ejection_link(int rank) const { return {injection_link(rank).link + 1, nic_kind_}; }
+  Hop node_link(int rank) const { return {first_node_link_ + placement_.node_of(rank), nic_kind_ + 1}; }
+  bool stays_on_node(const Message& message) const {
+    return placement_.node_of(message.source) == placement_.node_of(message.destination) && !message.needs_nic;
+  }
+  Route route_of(const Message& message) const;
+  std::int64_t pair_of(const Message& message) const {
+    return std::int64_t{message.source} * placement_.ranks() + message.destination;
+  }
+
+  Engine& engine_;
+  const Placement& placement_;
+  const Topology& topology_;
+  PacketFormat format_;
+  Time nic_latency_;             ///< Added behind the last link of whatever passes through NICs.
+  std::vector<LinkKind> kinds_;  ///< The topology's, then the NICs', then the nodes'.
+  int nic_kind_;
+
+ private:
+  LinkId first_nic_link_;
+  LinkId first_node_link_;
+};
+
+}  // namespace breakeven

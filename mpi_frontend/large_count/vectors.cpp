@@ -1,0 +1,90 @@
+#include "mpi_frontend/large_count/vectors.hpp"
+
+#include <algorithm>
+
+#include "mpi_frontend/collectives/forms.hpp"
+#include "mpi_frontend/comm/creation.hpp"
+#include "sim/errors.hpp"
+
+namespace breakeven {
+namespace {
+
+constexpr std::string_view vector_collectives[] = {"gatherv", "scatterv", "allgatherv", "alltoallv", "alltoallw"};
+
+/// By peer. Where nothing is exchanged, a block has no type.
+struct Blocks {
+  std::vector<Buffer> out;
+  std::vector<Buffer> in;
+};
+
+Blocks blocks_of(const Rank& self, const Op& op, const Comm& comm) {
+  const std::string& name = op.site.spec->name();
+  const bool typed = name == "alltoallw";
+  const int root = op[key::root];
+  comm->world_rank(root);
+  Blocks blocks{std::vector<Buffer>(comm->size()), std::vector<Buffer>(comm->size())};
+  if (name == "gatherv") {
+    blocks.out[root] = own_block(op, self.buffer(op), key::recvcounts, comm.rank);
+  } else if (name == "allgatherv") {
+    std::ranges::fill(blocks.out, own_block(op, self.buffer(op), key::recvcounts, comm.rank));
+  } else if (name != "scatterv" || comm.rank == root) {
+    blocks.out = peer_buffers(self, op, {key::sendcounts, key::sdispls, typed ? &key::sendtypes : nullptr},
+                              self.buffer(op), comm->size());
+  }
+  if (name == "scatterv") {
+    blocks.in[root] = own_block(op, self.result_buffer(op), key::sendcounts, comm.rank);
+  } else if (name != "gatherv" || comm.rank == root) {
+    blocks.in = peer_buffers(self, op, {key::recvcounts, key::rdispls, typed ? &key::recvtypes : nullptr},
+                             self.result_buffer(op), comm->size());
+  }
+  return blocks;
+}
+
+/// The calls that make, commit and free the blocks' datatypes: seven for a big one, and three for a contiguous one.
+std::int64_t datatype_calls(const std::vector<Buffer>& blocks, std::int64_t limit, bool for_every_peer) {
+  std::int64_t calls = 0;
+  for (const Buffer& block : blocks)
+    calls += block.count() > limit ? 7 : for_every_peer && block.type() != nullptr ? 3 : 0;
+  return calls;
+}
+
+}  // namespace
+
+bool is_vector_collective(const OpSpec& spec) {
+  std::string_view name = spec.name();
+  if (name.starts_with('i')) name.remove_prefix(1);
+  if (name.ends_with("_init")) name.remove_suffix(5);
+  return std::ranges::find(vector_collectives, name) != std::end(vector_collectives);
+}
+
+Task<> exchange_vectors(Rank& self, const Op& op, std::int64_t limit, bool on_graph) {
+  if (op.site.spec->takes(key::request))
+    throw Impossible("this workaround has no nonblocking form: there is no moment at which to free what it makes");
+  if (op[key::buf] == Name::in_place || op[key::result] == Name::in_place)
+    throw Impossible("this workaround has no in-place form");
+  const Comm comm = self.comm(op[key::comm]);
+  const Blocks blocks = blocks_of(self, op, comm);
+  const Agreement agreement{.root = op[key::root]};
+  CollectiveCall call(self, comm, agreement);
+  const Team& team = call.team;
+  co_await self.cpu.enter_library();
+  if (on_graph) co_await agree_on_context(team);
+  co_await self.cpu.work((datatype_calls(blocks.out, limit, on_graph) + datatype_calls(blocks.in, limit, on_graph)) *
+                         self.world.packing.type_call());
+  call.participation.carries_user_data = true;
+
+  // Slot 1 keeps these apart from the messages that agree on the context.
+  std::vector<Ref<Request>> requests;
+  for (int peer = 0; peer < team.size(); ++peer) {
+    if (blocks.in[peer].type() != nullptr)
+      requests.emplace_back(co_await team.start_receive(peer, blocks.in[peer].writable(), 1));
+  }
+  for (int step = 0; step < team.size(); ++step) {
+    // A library sends to a graph's neighbors in the order of its list.
+    const int peer = on_graph ? step : team.ahead(step);
+    if (blocks.out[peer].type() != nullptr) requests.push_back(co_await team.start_send(peer, blocks.out[peer], 1));
+  }
+  co_await team.wait_all(requests);
+}
+
+}  // namespace breakeven
