@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 
 namespace breakeven {
@@ -90,8 +91,11 @@ class Reader {
     const auto [best, worst] = std::ranges::minmax(all, {}, ratio_of);
     const std::string least = fmt::format("{:.3g}", ratio_of(best));
     const std::string most = fmt::format("{:.3g}", ratio_of(worst));
-    const std::string cost =
-        fmt::format("it takes {} times as long as {}.", least == most ? least : least + " to " + most, opponent());
+    const double apart = std::max(std::abs(ratio_of(best) - 1), std::abs(ratio_of(worst) - 1));
+    const std::string cost = least == "1" && most == "1"
+                                 ? fmt::format("it differs from {} by at most {:.2g}%.", opponent(), 100 * apart)
+                                 : fmt::format("it takes {} times as long as {}.",
+                                               least == most ? least : least + " to " + most, opponent());
     const std::string_view where = is_alone ? "where a baseline can run" : "in this range";
     if (best.kind == ties && worst.kind == ties)
       return say(fmt::format("never wins {}: it ties with {}.", where, opponent()));

@@ -17,10 +17,7 @@ PacketNetwork::PacketNetwork(Engine& engine, const Settings& settings, const Pla
     : Network(engine, settings, placement),
       reorders_(topology_.reorders()),
       sequence_bytes_(sequence_bytes(settings)),
-      links_(link_count()) {
-  if (!std::ranges::all_of(kinds_, &LinkKind::shared))
-    throw Impossible("the platform has a FATPIPE link, which needs network.model=flow");
-}
+      links_(link_count()) {}
 
 Time PacketNetwork::backlog(LinkId link) const {
   const Link& state = links_[link];
@@ -94,6 +91,7 @@ Hop PacketNetwork::next_hop(Train& train) const {
 
 void PacketNetwork::move_head(Train& train) {
   const Hop hop = next_hop(train);
+  if (!kinds_[hop.kind].shared) throw Impossible("a route has a FATPIPE link, which needs network.model=flow");
   Link& link = links_[hop.link];
   const Time duration = kinds_[hop.kind].bandwidth.time_for(train.wire_bytes);
   if (link.free_at <= engine_.now() && link.contention == nullptr && train.uncut == 0) {

@@ -73,16 +73,18 @@ Task<> exchange_vectors(Rank& self, const Op& op, std::int64_t limit, bool on_gr
                          self.world.packing.type_call());
   call.participation.carries_user_data = true;
 
+  if (blocks.out[team.me()].type() != nullptr) co_await team.copy(blocks.out[team.me()], blocks.in[team.me()]);
   // Slot 1 keeps these apart from the messages that agree on the context.
   std::vector<Ref<Request>> requests;
   for (int peer = 0; peer < team.size(); ++peer) {
-    if (blocks.in[peer].type() != nullptr)
+    if (peer != team.me() && blocks.in[peer].type() != nullptr)
       requests.emplace_back(co_await team.start_receive(peer, blocks.in[peer].writable(), 1));
   }
   for (int step = 0; step < team.size(); ++step) {
     // A library sends to a graph's neighbors in the order of its list.
     const int peer = on_graph ? step : team.ahead(step);
-    if (blocks.out[peer].type() != nullptr) requests.push_back(co_await team.start_send(peer, blocks.out[peer], 1));
+    if (peer != team.me() && blocks.out[peer].type() != nullptr)
+      requests.push_back(co_await team.start_send(peer, blocks.out[peer], 1));
   }
   co_await team.wait_all(requests);
 }

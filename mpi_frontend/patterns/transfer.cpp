@@ -3,7 +3,6 @@
 #include "mpi_frontend/patterns/pattern.hpp"
 #include "sim/parameter.hpp"
 
-#include <numeric>
 #include "sim/errors.hpp"
 
 namespace breakeven {
@@ -54,12 +53,19 @@ class Transfer final : public Pattern {
         warm_up_(warm_up(settings)) {
     if (byte_count.is_set(settings) && byte_count(settings) != bytes())
       throw Impossible("workload.bytes is not a whole number of items");
-    std::iota(everyone_.begin(), everyone_.end(), 0);
-    for (const std::int64_t peer : everyone_) displacements_.push_back(peer * bytes());
   }
 
  private:
   std::int64_t bytes() const { return count_ * size_of(type_); }
+
+  /// All ranks in order; or, on the graph, the others, going round from this one in either direction.
+  std::vector<std::int64_t> peers(int rank, int direction, std::int64_t factor = 1) const {
+    const bool on_graph = kind_ == Kind::neighbor_alltoallw;
+    std::vector<std::int64_t> list;
+    for (int step = on_graph ? 1 : 0; step < ranks(); ++step)
+      list.push_back(factor * (on_graph ? (rank + ranks() + direction * step) % ranks() : step));
+    return list;
+  }
 
   Op& in_its_form(Op& op, const Key<Name>& buffer, Name name) const {
     op.site.large = large_;
@@ -82,6 +88,7 @@ class Transfer final : public Pattern {
     }
     if (kind_ < Kind::allreduce) co_return;
     const bool on_graph = kind_ == Kind::neighbor_alltoallw;
+    if (on_graph) co_yield in_its_form(call("user_loop"), key::buf, out_).set(key::count, count_);
     Op& op = in_its_form(call(kind_ == Kind::allreduce ? "allreduce"
                               : on_graph               ? "neighbor_alltoallw"
                                                        : "alltoallw"),
@@ -91,12 +98,14 @@ class Transfer final : public Pattern {
       co_yield op.set(key::count, count_);
       co_return;
     }
-    const std::vector<std::int64_t> counts(ranks(), count_);
+    const std::vector<std::int64_t> sent = peers(rank, 1, bytes());
+    const std::vector<std::int64_t> received = peers(rank, -1, bytes());
+    const std::vector<std::int64_t> counts(sent.size(), count_);
     co_yield op.set(key::comm, on_graph ? graph_ : Name::world)
         .set(key::sendcounts, counts)
         .set(key::recvcounts, counts)
-        .set(on_graph ? key::wide_sdispls : key::sdispls, displacements_)
-        .set(on_graph ? key::wide_rdispls : key::rdispls, displacements_);
+        .set(on_graph ? key::wide_sdispls : key::sdispls, sent)
+        .set(on_graph ? key::wide_rdispls : key::rdispls, received);
   }
 
   Program program(int rank, Calls& call) override {
@@ -111,11 +120,14 @@ class Transfer final : public Pattern {
       co_yield call("win_create").set(key::win, window_).set(key::buf, in_).set(key::bytes, bytes());
       co_yield call("win_lock_all").set(key::win, window_).set(key::assertions, nocheck);
     }
-    if (kind_ == Kind::neighbor_alltoallw)
+    if (kind_ == Kind::neighbor_alltoallw) {
+      const std::vector<std::int64_t> sources = peers(rank, -1);
+      const std::vector<std::int64_t> destinations = peers(rank, 1);
       co_yield call("dist_graph_create_adjacent")
           .set(key::new_name, graph_)
-          .set(key::sources, everyone_)
-          .set(key::destinations, everyone_);
+          .set(key::sources, sources)
+          .set(key::destinations, destinations);
+    }
     for (std::int64_t round = 0; round < warm_up_; ++round) co_yield once(rank, call);
     if (warm_up_ > 0) co_yield call("barrier");
     co_yield call("mark").set(key::name, start_);
@@ -129,8 +141,7 @@ class Transfer final : public Pattern {
   bool large_;
   Name memory_;
   std::int64_t warm_up_;
-  std::vector<std::int64_t> everyone_ = std::vector<std::int64_t>(ranks());
-  std::vector<std::int64_t> displacements_;
+
   const Name out_ = names.intern("out");
   const Name in_ = names.intern("in");
   const Name window_ = names.intern("window");

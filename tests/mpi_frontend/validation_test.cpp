@@ -146,7 +146,7 @@ double warm(int ranks, const std::string& memory, const std::string& round, cons
 
 TEST(Validation, SummitPingPong) {
   for (const auto& [column, memory] : {std::pair("cpu_internode_us", "host"), {"gpu_internode_us", "accelerator"}}) {
-    expect_median_within(0.3, "ibedr_summit_pingpong.csv", column, [kind = memory](std::int64_t bytes) {
+    expect_median_within(0.1, "ibedr_summit_pingpong.csv", column, [kind = memory](std::int64_t bytes) {
       const std::string round = fmt::format(
           "0 send to=1 buf=out {0}; 1 recv from=0 buf=in {0}; 1 send to=0 buf=out {0}; 0 recv from=1 buf=in {0}",
           fmt::format("count={}", bytes));

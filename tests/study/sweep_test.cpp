@@ -139,5 +139,21 @@ TEST_F(Sweep, BadScenariosExitWith2AndWriteNothing) {
   EXPECT_THAT(failure(latency_question()), HasSubstr("bulk.jsonl:2: unknown op"));
 }
 
+TEST(Cases, EachCaseHasAPanelAndAnExactLimit) {
+  const Scratch scratch;
+  const std::string scenario = scratch.write("s.json", R"({"breakeven_scenario": 1, "platforms": ["reference"],
+    "workload": {"pattern": "transfer", "operation": "alltoallw"}, "set": {"network.train": "1GiB"},
+    "cases": {"two": {"workload.ranks": 2}, "four": {"workload.ranks": 4}},
+    "variants": {"large": {}, "classic": {"workload.form": "classic"}}, "baseline": "large",
+    "sweep": {"parameter": "workload.count", "from": 1, "to": 4000000000, "points": 2}})");
+  const Value results = parse_json(command({"run", scenario, "-o", scratch.path("out"), "--json"}).out, {});
+  std::map<std::string, std::string> first_impossible;
+  for (const Value& limit : results.at("limits").items())
+    first_impossible[limit.at("case").as_string()] = limit.at("high").to_text();
+  // The last block starts at (ranks - 1) x count, and 2^31 / 3 is 715,827,882.67.
+  EXPECT_THAT(first_impossible,
+              testing::ElementsAre(testing::Pair("four", "715827883"), testing::Pair("two", "2147483648")));
+}
+
 }  // namespace
 }  // namespace breakeven

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <iostream>
 #include <map>
+#include <set>
 #include <simgrid/s4u/Engine.hpp>
 #include <simgrid/s4u/Host.hpp>
 #include <simgrid/s4u/Link.hpp>
@@ -40,8 +41,10 @@ void serve(const std::string& path, std::size_t most_hosts) {
   // SimGrid would run a file of that name as a library.
   if (path.ends_with(".so") || path.ends_with(".dylib")) throw std::runtime_error("expected an XML file");
   std::vector<const s4u::Host*> hosts;
+  // SimGrid announces some hosts twice.
+  std::set<const s4u::Host*> seen;
   s4u::Host::on_creation_cb([&](const s4u::Host& host) {
-    hosts.push_back(&host);
+    if (seen.insert(&host).second) hosts.push_back(&host);
     if (hosts.size() > most_hosts) throw std::runtime_error(fmt::format("more than the limit of {} hosts", most_hosts));
   });
   engine->load_platform(path);
