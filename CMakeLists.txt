@@ -6,6 +6,10 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -28,6 +32,26 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)
+pkg_check_modules(Otf2 REQUIRED IMPORTED_TARGET otf2)
+pkg_check_modules(Zstd REQUIRED IMPORTED_TARGET libzstd)
+
+# Real MPIs, for the recorder and the tests. They stay apart from the simulator, since libsimgrid exports MPI's symbols.
+pkg_check_modules(mpich IMPORTED_TARGET mpich)
+pkg_check_modules(openmpi IMPORTED_TARGET ompi-c)
+set(real_mpis "")
+foreach(mpi mpich openmpi)
+  if(${mpi}_FOUND)
+    list(APPEND real_mpis ${mpi})
+  endif()
+endforeach()
+
+# For what is loaded with a real MPI.
+function(without_sanitizers target)
+  if(BREAKEVEN_SANITIZE)
+    target_compile_options(${target} PRIVATE -fno-sanitize=all)
+    target_link_options(${target} PRIVATE -fno-sanitize=all)
+  endif()
+endfunction()
 
 # Each folder is one library of all the sources in it.
 function(add_room name)
@@ -44,9 +68,9 @@ function(link_all_rooms program)
   set_property(TARGET ${program} PROPERTY LINK_LIBRARY_OVERRIDE "WHOLE_ARCHIVE,cli,study,mpi_frontend,models,sim")
 endfunction()
 
-add_room(sim fmt::fmt nlohmann_json::nlohmann_json ${SimGrid_LINK_LIBRARIES})
+add_room(sim fmt::fmt nlohmann_json::nlohmann_json PkgConfig::Zstd ${SimGrid_LINK_LIBRARIES})
 add_room(models sim Boost::graph)
-add_room(mpi_frontend models simdjson::simdjson)
+add_room(mpi_frontend models simdjson::simdjson PkgConfig::Otf2)
 add_room(study mpi_frontend)
 add_room(cli study CLI11::CLI11)
 set_source_files_properties(study/version.cpp PROPERTIES COMPILE_DEFINITIONS BREAKEVEN_VERSION="${PROJECT_VERSION}")
@@ -57,6 +81,8 @@ add_dependencies(models simgrid-routes)
 
 add_executable(breakeven cli/main.cpp)
 link_all_rooms(breakeven)
+
+add_subdirectory(recorder)
 
 # The program finds what is shipped with it in share/breakeven, beside itself.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/breakeven)

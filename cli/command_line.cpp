@@ -19,47 +19,105 @@ int usable_cores() {
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-void declare_commands(CLI::App& app, Invocation& given) {
-  const auto command = [&](const char* name, const char* help, void (*action)(const Invocation&)) {
-    CLI::App* verb = app.add_subcommand(name, help)->callback([&given, action] { action(given); });
-    verb->add_flag("--json", given.json, "Print the result as one JSON object");
-    return verb;
-  };
-  const auto add_set = [&](CLI::App* verb) {
-    verb->add_option("--set", given.assignments, "Override a parameter (repeatable)")
+/// Declares the verbs, one group of them in each function.
+class Verbs {
+ public:
+  Verbs(CLI::App& app, Invocation& given) : app_(app), given_(given) {
+    declare_studies();
+    declare_traces();
+    declare_catalog();
+  }
+
+ private:
+  CLI::App* verb(const char* name, const char* help, void (*action)(const Invocation&)) {
+    CLI::App* made = app_.add_subcommand(name, help)->callback([&given = given_, action] { action(given); });
+    made->add_flag("--json", given_.json, "Print the result as one JSON object");
+    return made;
+  }
+
+  CLI::App* with_set(CLI::App* to) {
+    to->add_option("--set", given_.assignments, "Override a parameter (repeatable)")
         ->type_name("PATH=VALUE")
         ->allow_extra_args(false);
-  };
+    return to;
+  }
 
-  CLI::App* run = command("run", "Sweep a scenario and find its crossovers", run_scenario);
-  run->add_option("scenario", given.subject, "A file, or the name of a shipped scenario")->required();
-  run->add_option("-o,--output", given.folder, "The folder for results (default: results/NAME)")->type_name("DIR");
-  run->add_option("-j,--jobs", given.jobs, "Points to simulate at once (default: all cores)")
-      ->check(CLI::Range(1, 512));
-  run->add_option("--platform", given.platforms, "Use this platform in place of the scenario's (repeatable)")
-      ->allow_extra_args(false);
-  add_set(run);
+  CLI::Option* add_platform(CLI::App* to, const char* help = "A file, or the name of a shipped platform") {
+    return to->add_option("--platform", given_.platforms, help)->expected(1)->allow_extra_args(false);
+  }
 
-  CLI::App* once = command("replay", "Simulate one trace, or one run of a pattern", replay);
-  once->add_option("trace", given.subject, "A file, a folder of files, or the name of a pattern")->required();
-  once->add_option("--platform", given.platforms, "A file, or the name of a shipped platform")
-      ->required()
-      ->expected(1)
-      ->allow_extra_args(false);
-  add_set(once);
+  /// An option that is short for --set PATH=VALUE.
+  CLI::Option* add_setting(CLI::App* to, const char* option, const std::string& path, const char* help) {
+    return to->add_option_function<std::string>(
+        option,
+        [&given = given_, path, option](const std::string& value) { given.options.set(path, argument(value, option)); },
+        help);
+  }
 
-  command("list", "Show the platforms, scenarios, patterns and proposals", list);
+  void add_skipping(CLI::App* to) {
+    to->add_flag_callback(
+        "--skip-unsupported", [&given = given_] { given.options.set_from_argument("workload.skip_unsupported=true"); },
+        "Leave out and count the calls that are not simulated");
+  }
 
-  CLI::App* about = command("describe", "Show a platform, scenario, pattern, op or parameter", describe);
-  about->add_option("name", given.subject, R"(Its name or file; or "parameters" or "ops" for all of those)")
-      ->required();
-  add_set(about);
-}
+  void declare_studies() {
+    CLI::App* run = with_set(verb("run", "Sweep a scenario and find its crossovers", run_scenario));
+    run->add_option("scenario", given_.subject, "A file, or the name of a shipped scenario")->required();
+    run->add_option("-o,--output", given_.output, "The folder for results (default: results/NAME)")->type_name("DIR");
+    run->add_option("-j,--jobs", given_.jobs, "Points to simulate at once (default: all cores)")
+        ->check(CLI::Range(1, 512));
+    run->add_option("--platform", given_.platforms, "Use this platform in place of the scenario's (repeatable)")
+        ->allow_extra_args(false);
+    add_skipping(run);
+  }
+
+  void declare_traces() {
+    constexpr const char* any_trace = "A file or a folder: in our format, OTF2, or SimGrid's";
+    CLI::App* once = with_set(verb("replay", "Simulate one trace, or one run of a pattern", replay));
+    once->add_option("trace", given_.subject, std::string(any_trace) + "; or the name of a pattern")->required();
+    add_platform(once)->required();
+    add_setting(once, "--timeline", "output.timeline", "Write a timeline that Perfetto opens")->type_name("FILE");
+    add_skipping(once);
+
+    CLI::App* checking = with_set(verb("check", "List what is erroneous, undefined or unsupported in a trace", check));
+    checking->add_option("trace", given_.subject, any_trace)->required();
+    add_platform(checking, "Check against this platform's limits too");
+
+    CLI::App* converting = verb("convert", "Write a trace in our format", convert);
+    converting->add_option("trace", given_.subject, any_trace)->required();
+    converting
+        ->add_option("-o,--output,output", given_.output,
+                     "The file, compressed if it ends in .zst (default: standard output)")
+        ->type_name("FILE");
+
+    CLI::App* recording = verb("record", "Record a real MPI program", record);
+    recording->add_option("-o,--output", given_.output, "The folder for the trace")->type_name("DIR")->required();
+    recording->add_option("--mpi", given_.mpi, "The program's MPI (default: told from the command)")
+        ->check(CLI::IsMember({"mpich", "openmpi"}));
+    recording->add_option("--recorder", given_.recorder, "A recorder that was built for another MPI")
+        ->check(CLI::ExistingFile);
+    recording
+        ->add_option("--clock", given_.clock, "What computation is measured by. auto is cpu if ranks outnumber cores")
+        ->check(CLI::IsMember({"auto", "wall", "cpu"}));
+    recording->add_flag("--compress", given_.compress, "Compress the files with zstd");
+    recording->add_option("command", given_.command, "After --: mpiexec and its arguments")->required();
+  }
+
+  void declare_catalog() {
+    verb("list", "Show the platforms, scenarios, patterns and proposals", list);
+    with_set(verb("describe", "Show a platform, scenario, pattern, op or parameter", describe))
+        ->add_option("name", given_.subject, R"(Its name or file; or "parameters" or "ops" for all of those)")
+        ->required();
+  }
+
+  CLI::App& app_;
+  Invocation& given_;
+};
 
 }  // namespace
 
 Settings Invocation::overrides() const {
-  Settings settings;
+  Settings settings = options;
   for (const std::string& assignment : assignments) settings.set_from_argument(assignment);
   return settings;
 }
@@ -71,7 +129,7 @@ int run_command_line(int argc, const char* const* argv, std::ostream& out, std::
   Invocation given{.out = out, .messages = messages, .jobs = usable_cores()};
   app.set_version_flag("--version", std::string(version()));
   app.require_subcommand(1);
-  declare_commands(app, given);
+  const Verbs declared(app, given);
   try {
     std::vector<std::string> verbs;
     for (const CLI::App* verb : app.get_subcommands({})) verbs.push_back(verb->get_name());

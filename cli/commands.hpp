@@ -18,7 +18,13 @@ struct Invocation {
   std::string subject;  ///< The scenario, the trace, or what to describe.
   std::vector<std::string> platforms;
   std::vector<std::string> assignments;
-  std::string folder;
+  Settings options;  ///< From the options that stand for a parameter.
+  std::string output;
+  std::vector<std::string> command;  ///< To record.
+  std::string mpi;
+  std::string recorder;
+  std::string clock = "auto";
+  bool compress = false;
   int jobs = 1;
   bool json = false;
 };
@@ -29,6 +35,9 @@ Value argument(const std::string& text, const std::string& flag);
 // Each throws InputError or ProgramError.
 void run_scenario(const Invocation& invocation);
 void replay(const Invocation& invocation);
+void check(const Invocation& invocation);
+void convert(const Invocation& invocation);
+void record(const Invocation& invocation);
 void list(const Invocation& invocation);
 void describe(const Invocation& invocation);
 

@@ -1,15 +1,26 @@
+// The verbs that take one trace.
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <filesystem>
-#include <ostream>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "cli/commands.hpp"
+#include "cli/summary.hpp"
 #include "models/platform.hpp"
+#include "mpi_frontend/check/check.hpp"
 #include "mpi_frontend/patterns/pattern.hpp"
 #include "mpi_frontend/simulate.hpp"
+#include "mpi_frontend/trace/trace.hpp"
+#include "mpi_frontend/trace/writer.hpp"
+#include "sim/errors.hpp"
+#include "sim/streams.hpp"
 #include "sim/text.hpp"
-#include "study/table.hpp"
 
 namespace breakeven {
 namespace {
@@ -20,37 +31,20 @@ bool names_pattern(const std::string& subject) {
          std::ranges::any_of(all_patterns(), [&](const PatternSpec* pattern) { return pattern->name == subject; });
 }
 
-void print(const Result& result, const Platform& platform, std::ostream& out) {
-  const auto size = [](std::int64_t bytes) { return format_quantity(static_cast<double>(bytes), Unit::bytes); };
-  Table summary = {{"time", format_time(result.time)},
-                   {"ranks", fmt::format("{} on {} ({})", result.ranks, platform.name, result.machine)},
-                   {"payload", size(result.payload_bytes)},
-                   {"messages", fmt::format("{}, in {} events", result.messages, result.events)}};
-  if (result.extra_buffer_bytes > 0) summary.push_back({"extra buffers", size(result.extra_buffer_bytes)});
-  if (result.nic_atomics + result.software_atomics > 0) {
-    summary.push_back(
-        {"atomics", fmt::format("{} on the NIC, {} in software", result.nic_atomics, result.software_atomics)});
+Value findings_value(const CheckResult& result) {
+  Value findings = Value::array();
+  for (const Finding& each : result.findings) {
+    findings.push(Value::of_texts({{"verdict", each.verdict}})
+                      .add("rank", Value::of_integer(each.rank))
+                      .add("file", Value::of_string(each.file))
+                      .add("line", Value::of_integer(each.line))
+                      .add("op", Value::of_string(each.op))
+                      .add("count", Value::of_integer(each.count))
+                      .add("message", Value::of_string(each.message)));
   }
-  out << to_text(summary, false);
-  Table calls = {{"call", "count"}};
-  for (const auto& [name, count] : result.ops) calls.push_back({name, std::to_string(count)});
-  Table marks = {{"mark", "first", "last"}};
-  for (const auto& [name, mark] : result.marks)
-    marks.push_back({name, format_time(mark.first), format_time(mark.last)});
-  Table rewritten = {{"rewritten by", "calls"}};
-  for (const auto& [name, count] : result.rewritten) rewritten.push_back({name, std::to_string(count)});
-  for (const Table* table : {&calls, &rewritten, &marks}) {
-    if (table->size() > 1) out << '\n' << to_text(*table, false);
-  }
-  for (const WindowReport& report : result.windows) {
-    out << fmt::format("\nAccumulates on the window {}, with {}\n", in_quotes(report.window),
-                       report.hints.empty() ? "no hints" : report.hints);
-    Table uses = {{"operator", "type", "calls", "path", "why"}};
-    for (const WindowReport::Use& use : report.uses)
-      uses.push_back({use.operation, use.type, std::to_string(use.calls), use.path, use.why});
-    out << to_text(uses, false);
-    if (!report.to_unlock_nic.empty()) out << "  To unlock the NIC: " << report.to_unlock_nic << '\n';
-  }
+  Value notes = Value::array();
+  for (const std::string& note : result.notes) notes.push(Value::of_string(note));
+  return Value::object().add("findings", findings).add("notes", notes);
 }
 
 }  // namespace
@@ -61,13 +55,48 @@ void replay(const Invocation& invocation) {
   settings.set(names_pattern(invocation.subject) ? "workload.pattern" : "workload.trace",
                argument(invocation.subject, "replay"));
   settings.override_with(invocation.overrides());
-  const Result result = simulate(settings);
-  if (invocation.json) {
-    invocation.out << result.to_value().to_json(1) << '\n';
-  } else {
-    print(result, platform, invocation.out);
+  print_result(simulate(settings).to_value(), platform.name, invocation.json, invocation.out, invocation.messages);
+}
+
+void check(const Invocation& invocation) {
+  Settings settings = invocation.platforms.empty()
+                          ? Settings()
+                          : load_platform(argument(invocation.platforms[0], "--platform")).settings;
+  settings.override_with(invocation.overrides());
+  const CheckResult result = check_trace(invocation.subject, settings);
+  std::map<std::string, int> by_verdict;
+  for (const Finding& each : result.findings) {
+    ++by_verdict[each.verdict];
+    if (invocation.json) continue;
+    const std::string again =
+        each.count > 1 && each.verdict != "unsupported" ? fmt::format(" ({} times on this line)", each.count) : "";
+    const std::string call = each.verdict == "unsupported" ? "" : ", " + each.op;
+    invocation.out << fmt::format("{}:{}: {}: rank {}{}{}: {}\n", each.file, each.line, each.verdict, each.rank, call,
+                                  again, each.message);
   }
+  if (invocation.json) invocation.out << findings_value(result).to_json(2) << '\n';
+  if (!invocation.json && result.findings.empty()) invocation.out << "No findings.\n";
+  invocation.out.flush();
   for (const std::string& note : result.notes) invocation.messages << "note: " << note << '\n';
+  std::vector<std::string> totals;
+  for (const auto& [verdict, count] : by_verdict) totals.push_back(fmt::format("{} {}", count, verdict));
+  if (!totals.empty()) throw ProgramError("findings: " + join(totals, ", "));
+}
+
+void convert(const Invocation& invocation) {
+  if (invocation.json && invocation.output.empty())
+    throw InputError("convert --json needs -o, since the trace would go to standard output too");
+  const std::unique_ptr<Trace> trace = read_trace(invocation.subject);
+  for (const auto& [what, count] : trace->assumed)
+    invocation.messages << fmt::format("note: assumed {} times: {}\n", count, what);
+  if (invocation.output.empty()) return write_trace(*trace, [&](std::string_view text) { invocation.out << text; });
+  OutputFile file(invocation.output);
+  write_trace(*trace, [&](std::string_view text) { file.write(text); });
+  file.commit();
+  if (invocation.json)
+    invocation.out
+        << Value::of_texts({{"trace", invocation.output}}).add("ranks", Value::of_integer(trace->ranks())).to_json()
+        << '\n';
 }
 
 }  // namespace breakeven

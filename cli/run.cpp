@@ -68,7 +68,7 @@ void run_scenario(const Invocation& invocation) {
   platforms.reserve(invocation.platforms.size());
   for (const std::string& platform : invocation.platforms) platforms.push_back(argument(platform, "--platform"));
   const Scenario scenario = load_scenario(argument(invocation.subject, "run"), invocation.overrides(), platforms);
-  const std::string folder = invocation.folder.empty() ? "results/" + scenario.name : invocation.folder;
+  const std::string folder = invocation.output.empty() ? "results/" + scenario.name : invocation.output;
   prepare_folder(folder);
   warn_of_flattened_variants(scenario, invocation.messages);
 

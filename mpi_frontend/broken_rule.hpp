@@ -16,12 +16,43 @@ struct fmt::formatter<breakeven::Quantity<Kind>> {
 
 namespace breakeven {
 
+/// MPI's error classes, with the values that mpi.h gives them.
+enum class ErrorClass : std::uint8_t {
+  none,
+  buffer,
+  count,
+  type,
+  tag,
+  comm,
+  rank,
+  request,
+  root,
+  group,
+  op,
+  topology,
+  dims,
+  arg,
+  unknown,
+  truncate,
+  other,
+  rma_range,
+  rma_sync,
+  rma_attach,
+  win,
+  assertion,
+};
+
 /// A call breaks a rule of MPI. Whoever runs the call adds rank and line, and makes it a ProgramError.
 class BrokenRule : public std::runtime_error {
  public:
   template <class... Arguments>
   explicit BrokenRule(fmt::format_string<Arguments...> rule, Arguments&&... arguments)
       : std::runtime_error(fmt::format(rule, std::forward<Arguments>(arguments)...)) {}
+  template <class... Arguments>
+  BrokenRule(ErrorClass its_class, fmt::format_string<Arguments...> rule, Arguments&&... arguments)
+      : std::runtime_error(fmt::format(rule, std::forward<Arguments>(arguments)...)), error_class(its_class) {}
+
+  ErrorClass error_class = ErrorClass::other;
 };
 
 /// A call's arguments make no sense, whatever the other calls do. It becomes an InputError in the same way.

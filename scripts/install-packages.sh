@@ -7,9 +7,10 @@ for purpose in "$@"; do
   case $purpose in
     build)
       wanted+=(g++ cmake ninja-build ccache pkg-config libsimgrid-dev libboost-dev libboost-graph-dev libcli11-dev
-        libfmt-dev nlohmann-json3-dev libsimdjson-dev gnuplot-nox fonts-dejavu-core)
+        libfmt-dev nlohmann-json3-dev libsimdjson-dev libzstd-dev libotf2-trace-dev libboost-context-dev gnuplot-nox
+        fonts-dejavu-core mpich libmpich-dev)
       ;;
-    test) wanted+=(libgtest-dev libgmock-dev mpich libmpich-dev) ;;
+    test) wanted+=(libgtest-dev libgmock-dev libopenmpi-dev openmpi-bin) ;;
     lint) wanted+=(git clang-format-19 clang-tidy-19 shellcheck python3 flake8 mypy) ;;
     *)
       echo "unknown purpose: $purpose" >&2

@@ -38,7 +38,7 @@ class Engine {
 
   template <class Action>
   void call_at(Time due, Cause cause, Action action) {
-    schedule(due, cause, *new Call<Action>(std::move(action)));
+    schedule(due, cause, *new Call<Action>(*this, std::move(action)));
   }
 
   /// The next time after now at which anything happens, or now if there is none.
@@ -49,6 +49,9 @@ class Engine {
   /// Ends the run after the present event.
   void fail(std::exception_ptr failure);
 
+  /// When a core last had a hand in what is happening now. Since then it has been on its way.
+  Time left_core_at;
+
  private:
   friend class EventModel;
   friend class Flows;
@@ -56,11 +59,17 @@ class Engine {
   template <class Action>
   class Call final : public Event, public Pooled {
    public:
-    explicit Call(Action action) : action_(std::move(action)) {}
-    void fire() override { std::unique_ptr<Call>(this)->action_(); }
+    Call(Engine& engine, Action action)
+        : engine_(engine), left_core_at_(engine.left_core_at), action_(std::move(action)) {}
+    void fire() override {
+      engine_.left_core_at = left_core_at_;
+      std::unique_ptr<Call>(this)->action_();
+    }
     void discard() override { delete this; }
 
    private:
+    Engine& engine_;
+    Time left_core_at_;
     Action action_;
   };
 

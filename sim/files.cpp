@@ -1,7 +1,6 @@
 #include "sim/files.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -11,6 +10,7 @@
 #include <fstream>
 
 #include "sim/errors.hpp"
+#include "sim/streams.hpp"
 #include "sim/text.hpp"
 
 namespace breakeven {
@@ -37,14 +37,9 @@ std::string read_file(const std::string& path, std::size_t limit) {
 }
 
 void write_file_atomically(const std::string& path, std::string_view content) {
-  const std::string draft = fmt::format("{}.{}.tmp", path, getpid());
-  std::ofstream file(draft, std::ios::binary);
-  file << content;
-  file.close();
-  if (file && std::rename(draft.c_str(), path.c_str()) == 0) return;
-  const std::string cause = std::strerror(errno);
-  std::remove(draft.c_str());
-  throw InputError(fmt::format("{}: cannot write: {}", path, cause));
+  OutputFile file(path);
+  file.write(content);
+  file.commit();
 }
 
 void refuse_utf16(const std::string& path, std::string_view start) {

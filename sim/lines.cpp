@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cerrno>
+
 #include <cstring>
 
 #include "sim/errors.hpp"
@@ -32,7 +32,7 @@ void Lines::fail(std::string_view cause) const {
 
 bool Lines::refill() {
   constexpr std::size_t longest_line = 64 << 20;
-  if (file_.eof()) return false;
+
   const std::size_t kept = unread_.size();
   if (kept > longest_line) {
     ++number_;
@@ -41,10 +41,9 @@ bool Lines::refill() {
   if (kept > 0) std::memmove(buffer_.data(), unread_.data(), kept);
   const std::size_t wanted = std::max<std::size_t>(kept, 1 << 16);
   buffer_.resize(kept + wanted + padding);
-  file_.read(buffer_.data() + kept, static_cast<std::streamsize>(wanted));
-  if (!file_ && !file_.eof()) throw InputError(fmt::format("{}: cannot read: {}", path_, std::strerror(errno)));
-  unread_ = {buffer_.data(), kept + file_.gcount()};
-  return true;
+  const std::size_t got = file_.read({buffer_.data() + kept, wanted});
+  unread_ = {buffer_.data(), kept + got};
+  return got > 0;
 }
 
 }  // namespace breakeven

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <fstream>
+
 #include <optional>
 #include <string>
 #include <string_view>
+
+#include "sim/streams.hpp"
 
 namespace breakeven {
 
@@ -14,7 +16,7 @@ class Lines {
   /// So many bytes behind each line may be read, which lets a parser work in place.
   static constexpr std::size_t padding = 64;
 
-  explicit Lines(const std::string& path) : path_(path), file_(path, std::ios::binary) {}
+  explicit Lines(const std::string& path) : path_(path), file_(path) {}
 
   /// Valid until the next call.
   std::optional<std::string_view> next();
@@ -28,7 +30,7 @@ class Lines {
   bool refill();
 
   std::string path_;
-  std::ifstream file_;
+  InputFile file_;
   std::string buffer_;
   std::string_view unread_;
   std::int64_t number_ = 0;

@@ -16,6 +16,7 @@ class Child {
     std::string folder;
     std::vector<std::string> environment;  ///< NAME=VALUE, in place of this process's own.
     bool talks = false;                    ///< Its input and both its outputs lead to say() and hear().
+    bool output_to_errors = false;
   };
 
   /// Throws InputError if it cannot be started.

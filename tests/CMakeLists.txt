@@ -1,17 +1,13 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# A real MPI, to check datatype layouts against. It is a program of its own, since libsimgrid exports MPI's symbols too.
-pkg_check_modules(Mpich REQUIRED IMPORTED_TARGET mpich)
+# MPICH, to check datatype layouts against.
 add_executable(mpich_pack oracle/mpich_pack.cpp)
 add_executable(pack_benchmark ../benchmarks/pack.cpp)
 foreach(program mpich_pack pack_benchmark)
-  target_link_libraries(${program} PRIVATE PkgConfig::Mpich)
+  target_link_libraries(${program} PRIVATE PkgConfig::mpich)
   target_compile_definitions(${program} PRIVATE MPICH_SKIP_MPICXX)
-  if(BREAKEVEN_SANITIZE)
-    target_compile_options(${program} PRIVATE -fno-sanitize=all)
-    target_link_options(${program} PRIVATE -fno-sanitize=all)
-  endif()
+  without_sanitizers(${program})
 endforeach()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)

@@ -57,6 +57,7 @@ void Cpu::adopt(Task<> activity) {
 
 void Cpu::occupy(Time time, Cause cause, std::coroutine_handle<> then) {
   busy_ = true;
+  busy_computing_ = cause == Cause::compute;
   worker_ = then;
   if (interrupted_) compute_end_ += time;
   engine_.schedule(engine_.now() + time, cause, *this);
@@ -71,6 +72,26 @@ Task<> Cpu::compute(Time time) {
   }
 }
 
+Task<> Cpu::compute_and_poll(Time time) {
+  polling_ = costs_.progress == Progress::in_mpi;
+  if (polling_) co_await poll();
+  co_await compute_aside(time);
+  polling_ = false;
+}
+
+void Cpu::account() {
+  const Time now = engine_.now();
+  const Time since = std::exchange(accounted_until_, now);
+  if (busy_ || computing_) {
+    (computing_ || busy_computing_ ? spent_.compute : spent_.software) += now - since;
+  } else {
+    const Time sent = std::max(since, engine_.left_core_at);
+    spent_.waiting += sent - since;
+    spent_.network += now - sent;
+  }
+  engine_.left_core_at = now;
+}
+
 Task<> Cpu::compute_aside(Time time) {
   if (!busy_) co_await catch_up();
   compute_end_ = engine_.now() + time;
@@ -82,6 +103,7 @@ void Cpu::end_compute() {
   if (engine_.now() < compute_end_ || interrupted_) {
     return engine_.call_at(compute_end_, Cause::compute, [this] { end_compute(); });
   }
+  account();
   dispatching_ = true;
   std::exchange(computing_, {}).resume();
   dispatching_ = false;
@@ -113,6 +135,7 @@ void Cpu::wake(Turn& turn) {
 }
 
 void Cpu::fire() {
+  account();
   busy_ = false;
   dispatching_ = true;
   if (worker_) {
@@ -126,6 +149,7 @@ void Cpu::fire() {
 
 void Cpu::dispatch() {
   if (dispatching_) return;
+  account();
   dispatching_ = true;
   while (!busy_) {
     if (job_) finish_job();
@@ -139,9 +163,9 @@ void Cpu::dispatch() {
 }
 
 void Cpu::take_next() {
-  if (computing_ && costs_.progress == Progress::interrupt && !interrupted_) {
+  if (computing_ && (polling_ || costs_.progress == Progress::interrupt) && !interrupted_) {
     interrupted_ = true;
-    occupy(costs_.interrupt, Cause::software, {});
+    occupy(polling_ ? Time() : costs_.interrupt, Cause::software, {});
   } else if (!ready_.empty()) {
     ready_.pop().coroutine.resume();
   } else if (!deferred_.is_zero()) {

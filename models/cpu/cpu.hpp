@@ -25,6 +25,14 @@ struct CpuCosts {
   double flops;
 };
 
+/// What a core's time went on. The parts add up to its clock.
+struct TimeSpent {
+  Time compute;
+  Time software;  ///< Working in the library.
+  Time network;   ///< Idle, while the message that woke it was on its way.
+  Time waiting;   ///< Idle, before another core had sent that message.
+};
+
 /// A place in one of a core's queues: a coroutine to resume, or else a Job.
 struct Turn {
   Turn* next = nullptr;
@@ -93,6 +101,8 @@ class Cpu final : private Event {
 
   /// The program computes outside the library. Whether jobs run meanwhile depends on the progress mode.
   Task<> compute(Time time);
+  /// The same, but it polls so often that jobs run at once, and hold it up.
+  Task<> compute_and_poll(Time time);
   /// The program enters the library, which a helper thread or an interrupt may be running.
   Task<> enter_library();
   /// Lets everything run that is ready now.
@@ -117,6 +127,8 @@ class Cpu final : private Event {
   void post(Ref<Job> job, Time lead_time);
   void wake(Turn& turn);
 
+  const TimeSpent& spent() const { return spent_; }
+
  private:
   template <class Make>
   Task<> run_in_turn(Make make) {
@@ -132,6 +144,7 @@ class Cpu final : private Event {
   void occupy(Time time, Cause cause, std::coroutine_handle<> then);
   Task<> compute_aside(Time time);
   void end_compute();
+  void account();
   void fire() override;
   void dispatch();
   void take_next();
@@ -142,6 +155,8 @@ class Cpu final : private Event {
   bool busy_ = false;         // Until the scheduled event.
   bool dispatching_ = false;  // Some coroutine of this core is on the stack.
   bool interrupted_ = false;
+  bool polling_ = false;
+  bool busy_computing_ = false;
   std::coroutine_handle<> worker_;
   TurnQueue ready_;
   TurnQueue inbox_;
@@ -150,6 +165,8 @@ class Cpu final : private Event {
   Task<> job_task_;
   std::coroutine_handle<> computing_;
   Time compute_end_;
+  Time accounted_until_;
+  TimeSpent spent_;
   std::vector<Task<>> activities_;
 };
 

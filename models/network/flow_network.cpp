@@ -16,6 +16,11 @@ Time FlowNetwork::backlog(LinkId link) const {
   return used == nullptr ? Time() : used->backlog;
 }
 
+Time FlowNetwork::busy_time(LinkId link) const {
+  const Link* used = links_.find(link);
+  return used == nullptr ? Time() : used->busy;
+}
+
 std::vector<Hop> FlowNetwork::hops_of(const Message& message) const {
   if (stays_on_node(message)) return {node_link(message.source)};
   std::vector<Hop> hops = {injection_link(message.source), ejection_link(message.destination)};
@@ -32,6 +37,7 @@ void FlowNetwork::begin(Pair& pair) {
     const LinkKind& kind = kinds_[hop.kind];
     Link& link = links_[hop.link];
     link.backlog += kind.bandwidth.time_for(pair.wire_bytes);
+    link.busy += kind.bandwidth.time_for(pair.wire_bytes);
     if (kind.bandwidth.is_unlimited()) continue;
     if (link.in_simgrid < 0) link.in_simgrid = flows_.add_link(kind.bandwidth, kind.shared);
     route.push_back(link.in_simgrid);
@@ -48,6 +54,7 @@ void FlowNetwork::finish(Pair& pair) {
     links_[hop.link].backlog -= kinds_[hop.kind].bandwidth.time_for(pair.wire_bytes);
   }
   message->on_leaving(engine_.now());
+  engine_.left_core_at = message->handed_over;
   // An adaptive route may be shorter than the one before.
   pair.last_arrival = std::max(pair.last_arrival, arrival);
   engine_.call_at(pair.last_arrival, Cause::latency, [message] { message->on_arrival(); });

@@ -33,9 +33,11 @@ class FlowNetwork final : public Network {
   struct Link {
     int in_simgrid = -1;
     Time backlog;
+    Time busy;
   };
 
   Time backlog(LinkId link) const override;
+  Time busy_time(LinkId link) const override;
   std::vector<Hop> hops_of(const Message& message) const;
   void begin(Pair& pair);
   void finish(Pair& pair);

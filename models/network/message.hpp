@@ -33,6 +33,7 @@ class Message : public Job {
   int source;
   int destination;
   std::int64_t bytes;
+  Time handed_over;  ///< By a core. A reply that a NIC sends alone keeps the time of its request.
   Stream stream = Stream::none;
   bool keeps_order = false;  ///< It must not arrive before the earlier messages of its stream.
   bool needs_nic = false;    ///< It passes through the NIC even within a node.

@@ -1,5 +1,9 @@
 #include "models/network/network.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
 #include "models/network/flow_network.hpp"
 #include "models/network/packet_network.hpp"
 #include "sim/parameter.hpp"
@@ -45,6 +49,26 @@ Route Network::route_of(const Message& message) const {
   Route route = topology_.start(placement_.port_of(message.source), placement_.port_of(message.destination));
   route.arrived = route.arrived || placement_.nic_of(message.source) == placement_.nic_of(message.destination);
   return route;
+}
+
+std::string Network::name_of(LinkId link) const {
+  if (link < first_nic_link_) return topology_.name_of(link);
+  if (link >= first_node_link_) return fmt::format("within the job's node {}", link - first_node_link_);
+  return fmt::format("{} the job's NIC {}", (link - first_nic_link_) % 2 == 0 ? "out of" : "into",
+                     (link - first_nic_link_) / 2);
+}
+
+std::vector<LinkUse> Network::busiest_links(std::size_t count) const {
+  std::vector<LinkId> busiest;
+  for (LinkId link = 0; link < link_count(); ++link) {
+    const Time busy = busy_time(link);
+    if (busy <= (busiest.size() < count ? Time() : busy_time(busiest.back()))) continue;
+    busiest.insert(std::ranges::find_if(busiest, [&](LinkId other) { return busy_time(other) < busy; }), link);
+    busiest.resize(std::min(busiest.size(), count));
+  }
+  std::vector<LinkUse> uses;
+  for (const LinkId link : busiest) uses.push_back({name_of(link), busy_time(link)});
+  return uses;
 }
 
 }  // namespace breakeven

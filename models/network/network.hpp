@@ -10,6 +10,11 @@
 
 namespace breakeven {
 
+struct LinkUse {
+  std::string link;
+  Time busy;
+};
+
 /// Carries messages over the topology's links. A NIC's way in and out, and each node's path between its own ranks, are
 /// links too. docs/models/network.md has the rules and their limits.
 class Network : protected LinkLoads {
@@ -24,8 +29,11 @@ class Network : protected LinkLoads {
 
   /// The message's head is ready for its first link at `start`.
   virtual void send(Ref<Message> message, Time start) = 0;
+  /// At most `count`, the busiest first.
+  std::vector<LinkUse> busiest_links(std::size_t count) const;
 
  protected:
+  virtual Time busy_time(LinkId link) const = 0;
   LinkId link_count() const { return first_node_link_ + placement_.nodes(); }
   Hop injection_link(int rank) const { return {first_nic_link_ + 2 * placement_.nic_of(rank), nic_kind_}; }
   Hop ejection_link(int rank) const { return {injection_link(rank).link + 1, nic_kind_}; }
@@ -47,6 +55,8 @@ class Network : protected LinkLoads {
   int nic_kind_;
 
  private:
+  std::string name_of(LinkId link) const;
+
   LinkId first_nic_link_;
   LinkId first_node_link_;
 };

@@ -187,6 +187,7 @@ void PacketNetwork::cut_next_train(Contention& contention) {
 void PacketNetwork::transmit(Link& link, int kind, const Claim& claim) {
   Train& train = *claim.train;
   link.free_at = engine_.now() + claim.duration;
+  if (!claim.interrupted) link.busy += claim.duration;
   link.travelled = claim.travelled;
   link.train = &train;
   train.tail = std::max(train.tail, link.free_at - claim.travelled);
@@ -223,6 +224,7 @@ void PacketNetwork::deliver(Train& train) {
   spare_trains_.push_back(&train);
   message->bytes_to_arrive_ -= train.bytes;
   if (message->bytes_to_arrive_ > 0) return;
+  engine_.left_core_at = message->handed_over;
   train.numbered ? resequencer_.arrive(message) : message->on_arrival();
 }
 

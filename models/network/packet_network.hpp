@@ -66,12 +66,14 @@ class PacketNetwork final : public Network {
 
   struct Link {
     Time free_at;
+    Time busy;
     Time travelled;  // With `train`: the claim being served.
     Train* train = nullptr;
     Contention* contention = nullptr;
   };
 
   Time backlog(LinkId link) const override;
+  Time busy_time(LinkId link) const override { return links_[link].busy; }
   Train& new_train(const Train& like);
   std::int64_t on_wire(const Train& train, std::int64_t bytes) const;
   void load(Train& train, std::int64_t uncut) const;

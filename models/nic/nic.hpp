@@ -33,6 +33,7 @@ class Nics {
   Nics(Engine& engine, const Settings& settings, const Placement& placement);
 
   const NicTraits& traits() const { return traits_; }
+  const Network& network() const { return *network_; }
   std::int64_t messages_sent() const { return messages_sent_; }
 
   /// The source's NIC takes the message now. This costs no core anything. The NIC first gathers the message from

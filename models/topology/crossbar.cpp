@@ -19,6 +19,9 @@ class Crossbar final : public Topology {
   std::string describe() const override { return fmt::format("crossbar of {} nodes", nodes_); }
   int nodes() const override { return nodes_; }
   LinkId links() const override { return 2 * ports_; }
+  std::string name_of(LinkId link) const override {
+    return fmt::format("{} port {}", link < ports_ ? "from" : "to", link % ports_);
+  }
 
   Route start(int source_nic, int destination_nic) const override { return {source_nic, destination_nic}; }
 

@@ -59,6 +59,11 @@ class Dragonfly final : public Topology {
   std::string describe() const override { return fmt::format("dragonfly of {} groups and {} nodes", groups_, nodes()); }
   int nodes() const override { return groups_ * group_size_ * nics_per_router_ / nics_per_node_; }
   LinkId links() const override { return groups_ * group_size_ * ports_; }
+  std::string name_of(LinkId link) const override {
+    return fmt::format("{} port {} of router {} in group {}",
+                       link % ports_ < ports_ - global_ports_ ? "local" : "global", link % ports_,
+                       link / ports_ % group_size_, link / ports_ / group_size_);
+  }
   bool reorders() const override { return adaptive_; }
 
   // `source` is a number that picks among parallel global links, and `via` the router of a detour.

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "models/topology/kinds.hpp"
 #include "sim/parameter.hpp"
 
@@ -52,6 +54,11 @@ class FatTree final : public Topology {
   }
   int nodes() const override { return nics_ / nics_per_node_; }
   LinkId links() const override { return levels_.back().first_link; }
+  std::string name_of(LinkId link) const override {
+    const auto above = std::ranges::upper_bound(levels_, link, {}, &Level::first_link);
+    return fmt::format("link {} {} level {}", (link - std::prev(above)->first_link) / 2,
+                       link % 2 == 0 ? "up to" : "down from", above - levels_.begin());
+  }
   bool reorders() const override { return adaptive_; }
 
   // `via` is the level, and `at` the switch among those of that level that are above the same NICs.

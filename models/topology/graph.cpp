@@ -33,6 +33,7 @@ class AnyGraph final : public Topology {
     graph_ =
         Graph(boost::edges_are_unsorted_multi_pass, ends.begin(), ends.end(), directions.begin(), drawn.names.size());
     distances_.resize(drawn.nodes);
+    names_ = drawn.names;
     if (drawn.nodes == 0) topology_file.value(request.settings).fail("the graph has no nodes, only routers or nothing");
     for (int node = 0; node < drawn.nodes; ++node) {
       if (distances_to(0)[node] != INT64_MAX) continue;
@@ -45,6 +46,10 @@ class AnyGraph final : public Topology {
   std::string describe() const override { return fmt::format("graph of {} nodes", nodes()); }
   int nodes() const override { return static_cast<int>(distances_.size()); }
   LinkId links() const override { return static_cast<LinkId>(boost::num_edges(graph_)); }
+  std::string name_of(LinkId link) const override {
+    const auto edge = boost::edge_from_index(static_cast<std::size_t>(link), graph_);
+    return fmt::format("{} to {}", names_[boost::source(edge, graph_)], names_[boost::target(edge, graph_)]);
+  }
   bool reorders() const override { return adaptive_; }
 
   Route start(int source_nic, int destination_nic) const override {
@@ -89,6 +94,7 @@ class AnyGraph final : public Topology {
   int nics_per_node_;
   bool adaptive_;
   Graph graph_;
+  std::vector<std::string> names_;
   mutable std::vector<std::vector<std::int64_t>> distances_;
 };
 

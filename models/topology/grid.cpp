@@ -89,6 +89,12 @@ class Grid final : public Topology {
 
   int nodes() const override { return volume(dims_) * nodes_per_router_; }
   LinkId links() const override { return volume(dims_) * ports(); }
+  std::string name_of(LinkId link) const override {
+    std::vector<std::string> place;
+    for (const Axis& axis : axes_) place.push_back(std::to_string(axis.of(link / ports())));
+    return fmt::format("from router ({}), {} dimension {}", join(place, ", "), link % 2 == 0 ? "up" : "down",
+                       link % ports() / 2);
+  }
 
   Route start(int source_nic, int destination_nic) const override {
     const int from = source_nic / nics_per_router_;

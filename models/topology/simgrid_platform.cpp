@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t largest_file = 256 << 20;
 
 /// SimGrid's interface does not tell whether a link has a profile.
-const std::string& without_profiles(const std::string& path) {
+std::string without_profiles(const std::string& path) {
   const std::string text = read_file(path, largest_file);
   refuse_utf16(path, text);
   for (const char* word : {"bandwidth_file", "latency_file", "state_file", "<trace_connect"}) {

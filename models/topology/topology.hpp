@@ -53,6 +53,7 @@ class Topology {
   virtual std::string describe() const = 0;
   virtual int nodes() const = 0;
   virtual LinkId links() const = 0;
+  virtual std::string name_of(LinkId link) const { return "link " + std::to_string(link); }
   const std::vector<LinkKind>& link_kinds() const { return link_kinds_; }
 
   virtual Route start(int source_nic, int destination_nic) const = 0;

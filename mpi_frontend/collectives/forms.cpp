@@ -18,7 +18,8 @@ class Background final : public Request {
     try {
       co_await plan_->run(team);
     } catch (const BrokenRule& rule) {
-      owner.world.blame(owner.id, call_.site, rule);
+      owner.world.fault(owner.id, call_.site, rule);
+      outcome.error = rule.error_class;
     }
     complete();
   }

@@ -39,7 +39,7 @@ Ref<Communicator> make_communicator(World& world, std::vector<int> members) {
 
 int Communicator::world_rank(int rank) const {
   if (rank < 0 || rank >= size())
-    throw BadArgument("rank {} is out of range: the communicator has {} ranks", rank, size());
+    throw BadArgument(ErrorClass::rank, "rank {} is out of range: the communicator has {} ranks", rank, size());
   return members_[rank];
 }
 
@@ -80,20 +80,35 @@ std::int64_t Communicator::enter(const World& world, int member, const Site& sit
                                  std::shared_ptr<void>& shared) {
   const std::int64_t number = calls_made_[member]++;
   if (number - first_open_call_ == std::ssize(open_calls_)) open_calls_.push_back({site, member, agreement, 0, shared});
-  Call& call = open_calls_[number - first_open_call_];
-  const auto first = [&] { return world.where(members_[call.first_member], call.site); };
-  if (call.site.spec != site.spec) {
-    throw BrokenRule("collective calls must come in the same order on all ranks, but this one meets {}", first());
+  Call& open = open_calls_[number - first_open_call_];
+  const Site first_site = open.site;
+  const int first_rank = members_[open.first_member];
+  const std::string differs = difference(agreement, open.agreement);
+  const bool is_spoiled = open.is_spoiled;
+  if (first_site.spec == site.spec && open.shared != nullptr) shared = open.shared;
+  count_in(open);
+  if (is_spoiled) return number;
+  if (first_site.spec != site.spec) {
+    throw BrokenRule("collective calls must come in the same order on all ranks, but this one meets {}",
+                     world.where(first_rank, first_site));
   }
-  if (const std::string differs = difference(agreement, call.agreement); !differs.empty()) {
-    throw BrokenRule("mismatched collective call: {} at {}", differs, first());
-  }
-  shared = call.shared;
-  if (++call.entered == size()) {
-    open_calls_.pop_front();
-    ++first_open_call_;
-  }
+  if (!differs.empty())
+    throw BrokenRule("mismatched collective call: {} at {}", differs, world.where(first_rank, first_site));
   return number;
+}
+
+void Communicator::pass_over(int member, const Site& site) {
+  const std::int64_t number = calls_made_[member]++;
+  if (number - first_open_call_ == std::ssize(open_calls_)) open_calls_.push_back({site, member});
+  Call& open = open_calls_[number - first_open_call_];
+  open.is_spoiled = true;
+  count_in(open);
+}
+
+void Communicator::count_in(Call& call) {
+  if (++call.entered < size()) return;
+  open_calls_.pop_front();
+  ++first_open_call_;
 }
 
 WaitsFor Communicator::absent_from(std::int64_t call) const {
@@ -108,7 +123,7 @@ WaitsFor Communicator::absent_from(std::int64_t call) const {
 void Communicator::check_all_calls_were_joined(const World& world) const {
   if (is_settled()) return;
   const Call& call = open_calls_.front();
-  world.blame(members_[call.first_member], call.site,
+  world.fault(members_[call.first_member], call.site,
               BrokenRule("every rank must make a collective call, but {} never did",
                          list_ranks(absent_from(first_open_call_).ranks)));
 }

@@ -69,12 +69,16 @@ class Communicator final : public Counted {
     Agreement agreement;
     int entered = 0;
     std::shared_ptr<void> shared;  ///< For the call's own use.
+    bool is_spoiled = false;
   };
 
   /// Checks this member's next collective call against the other members' and returns its number. `shared` becomes the
   /// first member's `shared`.
   std::int64_t enter(const World& world, int member, const Site& site, const Agreement& agreement,
                      std::shared_ptr<void>& shared);
+  /// The member's next call has failed before it could enter. The others' are then compared with nothing.
+  void pass_over(int member, const Site& site);
+  std::int64_t calls_made(int member) const { return calls_made_[member]; }
   WaitsFor absent_from(std::int64_t call) const;
   bool is_settled() const { return open_calls_.empty(); }
   void check_all_calls_were_joined(const World& world) const;
@@ -83,6 +87,8 @@ class Communicator final : public Counted {
   std::shared_ptr<TreeSum> tree_sum;
 
  private:
+  void count_in(Call& call);
+
   int context_;
   std::vector<int> members_;
   std::vector<std::int64_t> calls_made_;

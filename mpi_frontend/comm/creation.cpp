@@ -28,6 +28,10 @@ constexpr Key<int> order{
 constexpr Key<bool> left_out{
     {"split_type", Syntax::choice, "What the ranks share.", 0, Width::wide, "shared,undefined"}};
 
+constexpr Key<int> real_node{
+    {"node", Syntax::natural,
+     "The node that the rank was on in the real program. By default, the one that it is on here."}};
+
 /// What the ranks of a split put together.
 struct Parts {
   struct Part {
@@ -58,7 +62,10 @@ Task<> split_by(Rank& self, const Op& op, int own_color) {
 Task<> split(Rank& self, const Op& op) { return split_by(self, op, op[color]); }
 
 Task<> split_type(Rank& self, const Op& op) {
-  return split_by(self, op, op[left_out] ? undefined : self.world.machine.placement.node_of(self.id));
+  return split_by(self, op,
+                  op[left_out]        ? undefined
+                  : op.has(real_node) ? op[real_node]
+                                      : self.world.machine.placement.node_of(self.id));
 }
 
 void take_hints(Rank& self, const Op& op, int context) {
@@ -113,6 +120,48 @@ Task<> create(Rank& self, const Op& op) {
   name_communicator(self, op, std::ranges::find(group, comm.rank) == group.end() ? nullptr : entry->second);
 }
 
+/// For each list of world ranks, the communicators that some of those ranks have taken, and others not yet.
+struct Unclaimed {
+  explicit Unclaimed(World& /*world*/) {}
+  struct Queue {
+    std::vector<Ref<Communicator>> made;
+    std::vector<std::size_t> taken;
+    std::vector<int> takers;
+  };
+  mutable std::map<std::vector<int>, Queue> by_members;
+};
+
+/// The k-th communicator that these ranks make among themselves. Null if this rank is not one of them.
+Comm among(Rank& self, const Op& op) {
+  const Comm parent = self.comm(op[key::comm]);
+  std::vector<int> members = group_in(self, op, *parent.shared);
+  const auto me = std::ranges::find(members, parent.rank) - members.begin();
+  if (me == std::ssize(members)) return {};
+  for (int& member : members) member = parent->members()[member];
+  auto& all = self.world.config<Unclaimed>().by_members;
+  const auto entry = all.try_emplace(members).first;
+  Unclaimed::Queue& queue = entry->second;
+  queue.taken.resize(members.size());
+  const std::size_t turn = queue.taken[me]++;
+  if (turn == queue.made.size()) {
+    queue.made.push_back(make_communicator(self.world, members));
+    queue.takers.push_back(0);
+  }
+  Comm comm{queue.made[turn], static_cast<int>(me)};
+  if (++queue.takers[turn] == comm->size() && turn + 1 == queue.made.size()) all.erase(entry);
+  return comm;
+}
+
+template <bool costs>
+Task<> create_among(Rank& self, const Op& op) {
+  const Comm comm = among(self, op);
+  if (costs && comm.shared != nullptr) {
+    const CollectiveCall call(self, comm);
+    co_await agree_on_context(call.team);
+  }
+  name_communicator(self, op, comm.shared);
+}
+
 Task<> release(Rank& self, const Op& op) {
   if (op[key::comm] == Name::world || op[key::comm] == Name::self)
     throw BrokenRule("a predefined communicator cannot be freed");
@@ -132,9 +181,21 @@ const OpSpec ops[] = {
      call,
      "A communicator for each node.",
      {&key::new_name},
-     {&key::comm, &left_out, &order},
+     {&key::comm, &left_out, &order, &real_node},
      split_type},
     {"comm_create", call, "A communicator of a group.", {&key::new_name, &key::group}, {&key::comm}, create},
+    {"comm_create_group",
+     call,
+     "The same, called by the group alone.",
+     {&key::new_name, &key::group},
+     {&key::comm, &key::tag},
+     create_among<true>},
+    {"comm_define",
+     OpSpec::Role::program,
+     "The same at no cost, for traces that do not say how a communicator was made.",
+     {&key::new_name, &key::group},
+     {&key::comm},
+     create_among<false>},
     {"comm_free", call, "Frees a communicator. What was started on it goes on.", {&key::comm}, {}, release}};
 
 }  // namespace

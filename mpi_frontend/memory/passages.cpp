@@ -87,6 +87,7 @@ class Passages::Chunk final : public Message {
         passage_(&passage),
         world_(passage.world) {
     stream = passage.message->stream;
+    handed_over = passage.message->handed_over;
     keeps_order = passage.message->keeps_order;
     needs_nic = passage.message->needs_nic;
   }

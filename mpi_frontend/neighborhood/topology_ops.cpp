@@ -18,6 +18,10 @@ constexpr Key<List> degrees{
 constexpr Key<bool> reorder{
     {"reorder", Syntax::flag, "Allows ranks to be renumbered. Like MPICH, this library never does."}};
 
+constexpr Key<List> got_sources{
+    {"got_sources", Syntax::rank, "The rank's own sources, in the order that the real library gave them."}};
+constexpr Key<List> got_destinations{{"got_destinations", Syntax::rank, "The same for its destinations."}};
+
 Ref<Communicator> with_topology(World& world, std::vector<int> members,
                                 std::shared_ptr<const VirtualTopology> topology) {
   Ref<Communicator> made = make_communicator(world, std::move(members));
@@ -98,6 +102,7 @@ Task<> cart_sub(Rank& self, const Op& op) {
 struct Edges {
   std::vector<VirtualTopology::Adjacency> lists;
   std::map<int, std::vector<std::pair<int, int>>> given_by;
+  bool is_ordered = false;  ///< The lists are given too.
   Ref<Communicator> made;
 };
 
@@ -132,6 +137,8 @@ Task<> dist_graph_create(Rank& self, const Op& op) {
   if (adjacent) {
     edges.lists[comm.rank] = {from, to};
   } else {
+    edges.lists[comm.rank] = {ranks_in(comm, op[got_sources]), ranks_in(comm, op[got_destinations])};
+    edges.is_ordered = edges.is_ordered || op.has(got_sources) || op.has(got_destinations);
     auto& own = edges.given_by[comm.rank];
     for (std::size_t i = 0; i < std::min(from.size(), op[degrees].size()); ++i) {
       for (std::int64_t edge = 0; edge < op[degrees][i] && own.size() <= to.size(); ++edge)
@@ -146,6 +153,7 @@ Task<> dist_graph_create(Rank& self, const Op& op) {
   }
   co_await agree_on_context(call.team);
   if (edges.made == nullptr) {
+    if (edges.is_ordered) edges.given_by.clear();
     for (const auto& [rank, given] : edges.given_by) {
       for (const auto& [source, destination] : given) {
         edges.lists[source].destinations.push_back(destination);
@@ -178,7 +186,7 @@ const OpSpec ops[] = {
      call,
      "The same from edges that any rank gives. Neighbors are in the order of the ranks that gave them.",
      {&key::new_name},
-     {&key::comm, &key::sources, &degrees, &key::destinations, &reorder},
+     {&key::comm, &key::sources, &degrees, &key::destinations, &reorder, &got_sources, &got_destinations},
      dist_graph_create<false>}};
 
 }  // namespace

@@ -41,6 +41,15 @@ inline constexpr Key<bool> flag{
 inline constexpr Key<int> to{{"to", Syntax::peer, "The receiver."}};
 inline constexpr Key<int> from{{"from", Syntax::source, "The sender."}};
 inline constexpr Key<int> tag{{"tag", Syntax::tag, "The message's tag.", 0, Width::always_int}};
+inline constexpr Key<int> matched_from{
+    {"matched_from", Syntax::peer,
+     "Whose message a wildcard took in the real program. It then takes only that one's."}};
+inline constexpr Key<int> matched_tag{{"matched_tag", Syntax::natural, "The same for the tag.", 0, Width::always_int}};
+inline constexpr Key<int> index{{"index", Syntax::integer,
+                                 "Which request the real program got. The call then takes that one.", 0,
+                                 Width::always_int}};
+inline constexpr Key<List> indices{
+    {"indices", Syntax::natural, "Which requests the real program got. The call then takes those."}};
 inline constexpr Key<int> root{{"root", Syntax::rank, "The root."}};
 inline constexpr Key<List> group{
     {"group", Syntax::group, "A group: its name, or a list of ranks in the communicator."}};
@@ -80,6 +89,9 @@ inline constexpr Key<unsigned> assertions{
     {"assert", Syntax::choices, "Assertions.", 0, Width::wide, "nocheck,nostore,noput,noprecede,nosucceed"}};
 
 inline constexpr Key<Time> time{{"time", Syntax::time, "A duration."}};
+inline constexpr Integer flops{{"flops", Syntax::natural, "Work that takes flops / cpu.flops seconds."}};
+inline constexpr Key<Name> call{{"call", Syntax::name, "The MPI function."}};
+inline constexpr Key<Name> why{{"why", Syntax::name, "Why it is not simulated, if other calls of its name are."}};
 inline constexpr Key<Name> name{{"name", Syntax::name, "The name of a mark or a buffer."}};
 inline constexpr Key<List> values{
     {"values", Syntax::numbers, "The elements. A complex number or a pair is a list of two."}};

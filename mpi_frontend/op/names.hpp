@@ -12,7 +12,7 @@
 namespace breakeven {
 
 /// A string of a workload, as a number: the name of a window, communicator, type, request, buffer or mark.
-enum class Name : std::uint32_t { none, world, self, null, in_place, first_type };
+enum class Name : std::uint32_t { none, world, self, null, in_place, empty, first_type };
 
 constexpr Name name_for(Predefined type) {
   return static_cast<Name>(static_cast<std::uint32_t>(Name::first_type) + static_cast<std::uint32_t>(type));
@@ -34,6 +34,8 @@ constexpr Name name_of_user(Operator operation) {
 class Names {
  public:
   Names();
+  Names(const Names&) = delete;
+  Names& operator=(const Names& other);
 
   Name intern(std::string_view text);
   const std::string& text_of(Name name) const { return texts_[number_of(name)]; }

@@ -5,9 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "mpi_frontend/broken_rule.hpp"
 #include "mpi_frontend/op/op.hpp"
 
 namespace breakeven {
+
+class World;
 
 constexpr int most_ranks = 1 << 22;
 
@@ -19,6 +22,8 @@ struct Outcome {
   int tag = any;
   std::int64_t bytes = 0;
   std::int64_t value = 0;  ///< From load.
+  bool cancelled = false;
+  ErrorClass error = ErrorClass::none;  ///< A fault that the run went on after.
 };
 
 /// One rank's ops.
@@ -38,6 +43,10 @@ class Workload {
   virtual std::unique_ptr<OpStream> open(int rank) = 0;
   /// "trace.jsonl:12", or the pattern's name.
   virtual std::string place_of(const Site& site) const = 0;
+  /// Called once for each run, before it starts.
+  virtual void join(World& /*world*/) {}
+  /// Whether its recording ended early, so that ranks may wait for calls that are not in it.
+  virtual bool is_cut() const { return false; }
 
   Names names;
 };

@@ -53,6 +53,15 @@ Ref<Letter> Mailbox::post(const Ref<Receive>& receive) {
   return letter;
 }
 
+bool Mailbox::withdraw(const Receive& receive) {
+  for (auto at = earliest(posted_, receive.pattern); at != posted_.end() && at->first.first == receive.pattern; ++at) {
+    if (at->second != &receive) continue;
+    posted_.erase(at);
+    return true;
+  }
+  return false;
+}
+
 const Letter* Mailbox::stray() const {
   for (const auto& [position, letter] : unexpected_) {
     if (!position.first.takes_wildcards()) return letter.get();

@@ -33,6 +33,8 @@ class Mailbox {
   /// The message that this receive takes, or null; then the receive is kept.
   Ref<Letter> post(const Ref<Receive>& receive);
   const Letter* peek(const Envelope& pattern) const;
+  /// Returns whether it was still posted.
+  bool withdraw(const Receive& receive);
 
   /// An unexpected message of a collective call, if there is one.
   const Letter* stray() const;

@@ -127,22 +127,26 @@ Task<> Letter::run() {
   return {};
 }
 
-void Letter::check_against(const Receive& receive) const {
+void Letter::check_against(Receive& receive) {
   const Buffer& buffer = receive.buffer;
   if (buffer.type() == nullptr) return;
   const bool fits = receive.exact ? size() == buffer.bytes() : size() <= buffer.bytes();
   if (fits && (type == nullptr || signatures_match(*type, *buffer.type(), size()))) return;
   const std::string sent = type == nullptr || size() == 0 ? fmt::format("{} B", size())
                                                           : Buffer({}, Count(size() / type->size()), type).describe();
-  sender_.world.blame(
+  receive.outcome.error = size() > buffer.bytes() ? ErrorClass::truncate : ErrorClass::type;
+  sender_.world.fault(
       destination, receive.site,
-      BrokenRule("{}: rank {} sends {}, but this rank receives {}",
+      BrokenRule(receive.outcome.error, "{}: rank {} sends {}, but this rank receives {}",
                  size() > buffer.bytes() ? "the message is truncated" : "the type signatures do not match", source,
                  sent, buffer.describe()));
+  payload_ = payload_.slice({0, std::min<std::int64_t>(size(), buffer.bytes())});
 }
 
 Task<> Letter::match(Ref<Receive> receive) {
   check_against(*receive);
+  if (envelope.takes_wildcards())
+    sender_.world.tell(&Watcher::on_matched, *this, synchronous ? send_.get() : nullptr, *receive);
   receive_ = std::move(receive);
   Rank& receiver = receive_->owner;
   Ref<Message> reply = this;
@@ -178,7 +182,10 @@ Task<> Letter::hand_over(Time copy_time) {
   Receive& receive = *receive_;
   Rank& receiver = receive.owner;
   World& world = receiver.world;
-  receive.outcome = {.source = envelope.source, .tag = static_cast<int>(envelope.tag), .bytes = size()};
+  receive.outcome = {.source = envelope.source,
+                     .tag = static_cast<int>(envelope.tag),
+                     .bytes = size(),
+                     .error = receive.outcome.error};
   const Buffer& buffer = receive.buffer;
   if (receive.consume) {
     co_await receiver.cpu.work(receive.consume(payload_));

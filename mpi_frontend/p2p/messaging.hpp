@@ -54,7 +54,7 @@ class Letter final : public Message {
   void on_leaving(Time time) override;
   void on_arrival() override;
   Task<> run() override;
-  void check_against(const Receive& receive) const;
+  void check_against(Receive& receive);
   bool is_scattered_by_nic() const;
   bool lands_in_place() const;
   Task<> hand_over(Time copy_time);

@@ -8,6 +8,8 @@ namespace {
 
 constexpr Key<int> receive_tag{{"recvtag", Syntax::tag, "The tag to receive, if it is not tag.", 0, Width::always_int}};
 
+enum class Mode { standard, synchronous, buffered };
+
 /// The arguments of a send or a receive, which a persistent request keeps.
 struct Transfer {
   Site site;
@@ -15,7 +17,7 @@ struct Transfer {
   int peer;
   int tag;
   Buffer buffer;
-  bool synchronous = false;
+  Mode mode = Mode::standard;
 };
 
 Ref<Request> finished_request(Rank& self) {
@@ -24,15 +26,22 @@ Ref<Request> finished_request(Rank& self) {
   return request;
 }
 
-template <bool synchronous>
+int source_of(const Op& op) { return op[op.has(key::matched_from) ? key::matched_from : key::from]; }
+
+int receive_tag_of(const Op& op) {
+  return op[op.has(key::matched_tag) ? key::matched_tag : op.has(receive_tag) ? receive_tag : key::tag];
+}
+
+template <Mode mode>
 Transfer outgoing(Rank& self, const Op& op) {
   if (op[key::tag] == any) throw BadArgument("a message cannot be sent with the tag \"any\"");
-  return {op.site, self.comm(op[key::comm]), op[key::to], op[key::tag], self.buffer(op), synchronous};
+  return {op.site, self.comm(op[key::comm]), op[key::to], op[key::tag], self.buffer(op), mode};
 }
 
 Transfer incoming(Rank& self, const Op& op) {
-  return {op.site, self.comm(op[key::comm]), op[key::from], op[key::tag],
-          self.within_bounds(self.buffer(op).writable())};
+  Transfer transfer{op.site, self.comm(op[key::comm]), source_of(op), receive_tag_of(op), self.buffer(op).writable()};
+  self.check_bounds(transfer.buffer);
+  return transfer;
 }
 
 Task<Ref<Request>> start_send(Rank& self, const Transfer& transfer) {
@@ -40,10 +49,13 @@ Task<Ref<Request>> start_send(Rank& self, const Transfer& transfer) {
   const int to = transfer.comm->world_rank(transfer.peer);
   const Envelope envelope{2 * transfer.comm->context(), transfer.comm.rank, transfer.tag};
   const Ref<Letter> letter = letter_from(self, to, envelope, transfer.buffer);
-  letter->synchronous = transfer.synchronous;
+  letter->synchronous = transfer.mode == Mode::synchronous;
+  const bool is_buffered = transfer.mode == Mode::buffered;
+  if (is_buffered && transfer.buffer.is_contiguous()) letter->packing_time += self.world.packing.copy(transfer.buffer);
+  self.world.tell(&Watcher::on_sent, *letter);
   self.world.count_payload(self.id, to, letter->size());
   const Ref<Request> request = co_await Letter::send(letter);
-  co_return request == nullptr ? finished_request(self) : request;
+  co_return request == nullptr || is_buffered ? finished_request(self) : request;
 }
 
 Ref<Receive> receive_for(Rank& self, const Site& site, const Comm& comm, int from, int tag) {
@@ -55,6 +67,7 @@ Task<Ref<Request>> start_receive(Rank& self, const Transfer& transfer) {
   if (transfer.peer == proc_null) co_return finished_request(self);
   const Ref<Receive> receive = receive_for(self, transfer.site, transfer.comm, transfer.peer, transfer.tag);
   receive->buffer = transfer.buffer;
+  self.world.tell(&Watcher::on_posted, *receive);
   co_await post_receive(receive);
   co_return receive;
 }
@@ -85,8 +98,8 @@ Task<> persistent(Rank& self, const Op& op) {
 
 template <bool replaces>
 Task<> sendrecv(Rank& self, const Op& op) {
-  const Transfer out = outgoing<false>(self, op);
-  const Transfer in{op.site, out.comm, op[key::from], op.has(receive_tag) ? op[receive_tag] : out.tag,
+  const Transfer out = outgoing<Mode::standard>(self, op);
+  const Transfer in{op.site, out.comm, source_of(op), receive_tag_of(op),
                     replaces ? out.buffer.writable() : self.result_buffer(op).writable()};
   const Ref<Request> send = co_await start_send(self, out);
   const Ref<Request> receive = co_await start_receive(self, in);
@@ -96,8 +109,8 @@ Task<> sendrecv(Rank& self, const Op& op) {
 
 template <bool blocks>
 Task<> probe(Rank& self, const Op& op) {
-  if (op[key::from] == proc_null) co_return;
-  const Ref<Receive> sought = receive_for(self, op.site, self.comm(op[key::comm]), op[key::from], op[key::tag]);
+  if (source_of(op) == proc_null) co_return;
+  const Ref<Receive> sought = receive_for(self, op.site, self.comm(op[key::comm]), source_of(op), receive_tag_of(op));
   const auto peek = [&] { return self.mailbox.peek(sought->pattern); };
   if (blocks || op[key::flag]) {
     const IfStuck stuck(self, [&] { return sought->waits_for(); });
@@ -108,6 +121,7 @@ Task<> probe(Rank& self, const Op& op) {
   const Letter* letter = peek();
   self.outcome.flag = letter != nullptr;
   if (letter != nullptr) {
+    self.world.tell(&Watcher::on_probed, self, *letter);
     self.outcome = {
         .source = letter->envelope.source, .tag = static_cast<int>(letter->envelope.tag), .bytes = letter->size()};
   }
@@ -116,12 +130,14 @@ Task<> probe(Rank& self, const Op& op) {
 constexpr auto call = OpSpec::Role::call;
 const OpSpec::Keys message = {&key::count, &key::type, &key::tag, &key::comm, &key::buf, &key::offset};
 
+const OpSpec::Keys matched = {&key::matched_from, &key::matched_tag};
+
 /// A call's blocking, nonblocking and persistent forms.
 template <Reader read, Starter start>
 struct Forms {
-  Forms(const std::string& name, const std::string& help, const KeyInfo& peer)
-      : waits(name, call, help, {&peer}, message, blocking<read, start>),
-        starts("i" + name, call, "Starts " + name + ".", {&peer}, message + OpSpec::Keys{&key::request},
+  Forms(const std::string& name, const std::string& help, const KeyInfo& peer, const OpSpec::Keys& keys = message)
+      : waits(name, call, help, {&peer}, keys, blocking<read, start>),
+        starts("i" + name, call, "Starts " + name + ".", {&peer}, keys + OpSpec::Keys{&key::request},
                nonblocking<read, start>),
         prepares(name + "_init", call, "Makes a persistent request for " + name + ".", {&peer, &key::request}, message,
                  persistent<read, start>) {}
@@ -129,28 +145,41 @@ struct Forms {
   OpSpec waits, starts, prepares;
 };
 
-const Forms<outgoing<false>, start_send> send_ops{"send", "Sends a message.", key::to};
-const Forms<outgoing<true>, start_send> ssend_ops{"ssend", "Sends, and waits until the message is matched.", key::to};
-const Forms<incoming, start_receive> recv_ops{"recv", "Receives a message.", key::from};
+const Forms<outgoing<Mode::standard>, start_send> send_ops{"send", "Sends a message.", key::to};
+const Forms<outgoing<Mode::synchronous>, start_send> ssend_ops{
+    "ssend", "Sends, and waits until the message is matched.", key::to};
+const Forms<outgoing<Mode::standard>, start_send> rsend_ops{"rsend", "As send, which is what MPICH makes of it.",
+                                                            key::to};
+const Forms<outgoing<Mode::buffered>, start_send> bsend_ops{"bsend", "Copies the data, sends it, and does not wait.",
+                                                            key::to};
+const Forms<incoming, start_receive> recv_ops{"recv", "Receives a message.", key::from, message + matched};
 
 const OpSpec sendrecv_op{
     "sendrecv",
     call,
     "Sends buf and receives result.",
     {&key::to, &key::from},
-    message + OpSpec::Keys{&receive_tag, &key::result, &key::result_offset, &key::result_count, &key::result_type},
+    message + matched +
+        OpSpec::Keys{&receive_tag, &key::result, &key::result_offset, &key::result_count, &key::result_type},
     sendrecv<false>};
 const OpSpec sendrecv_replace_op{"sendrecv_replace",
                                  call,
                                  "Sends buf and receives into it.",
                                  {&key::to, &key::from},
-                                 message + OpSpec::Keys{&receive_tag},
+                                 message + matched + OpSpec::Keys{&receive_tag},
                                  sendrecv<true>};
-const OpSpec probe_op{
-    "probe", call, "Waits for a message without receiving it.", {&key::from}, {&key::tag, &key::comm}, probe<true>};
-const OpSpec iprobe_op{
-    "iprobe",    call, "Makes progress, and looks for a message.", {&key::from}, {&key::tag, &key::comm, &key::flag},
-    probe<false>};
+const OpSpec probe_op{"probe",
+                      call,
+                      "Waits for a message without receiving it.",
+                      {&key::from},
+                      OpSpec::Keys{&key::tag, &key::comm} + matched,
+                      probe<true>};
+const OpSpec iprobe_op{"iprobe",
+                       call,
+                       "Makes progress, and looks for a message.",
+                       {&key::from},
+                       OpSpec::Keys{&key::tag, &key::comm, &key::flag} + matched,
+                       probe<false>};
 
 }  // namespace
 }  // namespace breakeven

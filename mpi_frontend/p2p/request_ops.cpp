@@ -2,15 +2,11 @@
 
 #include <algorithm>
 
+#include "mpi_frontend/p2p/messaging.hpp"
 #include "mpi_frontend/runtime/rank.hpp"
 
 namespace breakeven {
 namespace {
-
-constexpr Key<int> chosen{{"index", Syntax::integer,
-                           "Which request the real program got. The call then takes that one.", 0, Width::always_int}};
-constexpr Key<List> chosen_several{
-    {"indices", Syntax::natural, "Which requests the real program got. The call then takes those."}};
 
 enum class Quorum { all, one, some };
 
@@ -31,8 +27,8 @@ struct Named {
 std::vector<Named> active_requests(Rank& self, const Op& op, bool heeds_indices) {
   const std::int64_t single = number_of(op[key::request]);
   const List names = op.has(key::request) ? List(&single, 1) : op[key::requests];
-  const std::int64_t index = op[chosen];
-  const List picks = op.has(chosen) ? List(&index, 1) : op[chosen_several];
+  const std::int64_t index = op[key::index];
+  const List picks = op.has(key::index) ? List(&index, 1) : op[key::indices];
   std::vector<Named> active;
   const auto consider = [&](std::int64_t at) {
     if (at < 0 || at >= std::ssize(names))
@@ -41,7 +37,7 @@ std::vector<Named> active_requests(Rank& self, const Op& op, bool heeds_indices)
     if (const Ref<Request>& request = handle_of(self, names[at]).active)
       active.push_back({names[at], static_cast<int>(at), request});
   };
-  if (heeds_indices && (op.has(chosen) || op.has(chosen_several))) {
+  if (heeds_indices && (op.has(key::index) || op.has(key::indices))) {
     std::ranges::for_each(picks, consider);
   } else {
     for (std::int64_t at = 0; at < std::ssize(names); ++at) consider(at);
@@ -58,14 +54,14 @@ Task<> wait_for_one(Rank& self, const std::vector<Named>& active) {
 
 template <Quorum quorum, bool waits>
 Task<> complete(Rank& self, const Op& op) {
-  const bool recorded_success = op[key::flag] || op.has(chosen) || !op[chosen_several].empty();
+  const bool recorded_success = op[key::flag] || op.has(key::index) || !op[key::indices].empty();
   const bool recorded_failure = op.has(key::flag) && !op[key::flag];
   // The index of a failed test means nothing.
   const std::vector<Named> active = active_requests(self, op, !recorded_failure);
   if (!waits || active.empty()) co_await self.cpu.poll();
   if (recorded_failure || active.empty()) co_return;
   if (waits || recorded_success) {
-    if (quorum == Quorum::all || op.has(chosen_several)) {
+    if (quorum == Quorum::all || op.has(key::indices)) {
       for (const Named& named : active) co_await wait_for(self, named.request);
     } else {
       co_await wait_for_one(self, active);
@@ -77,6 +73,7 @@ Task<> complete(Rank& self, const Op& op) {
   for (const Named& named : active) {
     if (!is_done(named)) continue;
     handle_of(self, named.name).active = nullptr;
+    self.world.tell(&Watcher::on_taken, *named.request);
     self.outcome = named.request->outcome;
     self.outcome.index = named.index;
     if (quorum == Quorum::one) break;
@@ -84,6 +81,7 @@ Task<> complete(Rank& self, const Op& op) {
 }
 
 Task<> start_one(Rank& self, std::int64_t name) {
+  if (name == number_of(Name::null)) co_return;
   const RequestHandle handle = handle_of(self, name);
   const std::string_view fault = handle.persistent == nullptr ? "is not persistent" : "is active already";
   if (handle.persistent == nullptr || handle.active != nullptr) {
@@ -91,6 +89,7 @@ Task<> start_one(Rank& self, std::int64_t name) {
   }
   const Ref<Request> request = co_await (*handle.persistent)();
   handle_of(self, name).active = request;
+  self.world.tell(&Watcher::on_started, *request);
 }
 
 Task<> start(Rank& self, const Op& op) { return start_one(self, number_of(op[key::request])); }
@@ -100,11 +99,23 @@ Task<> startall(Rank& self, const Op& op) {
 }
 
 Task<> request_free(Rank& self, const Op& op) {
+  if (op[key::request] == Name::null) return {};
   RequestHandle& handle = handle_of(self, number_of(op[key::request]));
   if (handle.active != nullptr && !handle.active->may_be_freed) {
     throw BrokenRule("the request of a collective or one-sided call cannot be freed while it is active");
   }
+  if (handle.active != nullptr) self.world.tell(&Watcher::on_freed, *handle.active);
   handle = {};
+  return {};
+}
+
+/// A send is never cancelled, as the standard allows.
+Task<> cancel(Rank& self, const Op& op) {
+  if (op[key::request] == Name::null) return {};
+  auto* receive = dynamic_cast<Receive*>(handle_of(self, number_of(op[key::request])).active.get());
+  if (receive == nullptr || !self.mailbox.withdraw(*receive)) return {};
+  receive->outcome.cancelled = true;
+  receive->complete();
   return {};
 }
 
@@ -112,13 +123,13 @@ constexpr auto call = OpSpec::Role::call;
 
 const OpSpec wait_op{"wait", call, "Waits for a request.", {&key::request}, {}, complete<Quorum::all, true>};
 const OpSpec waitall_op{"waitall", call, "Waits for all requests.", {&key::requests}, {}, complete<Quorum::all, true>};
-const OpSpec waitany_op{"waitany",        call,      "Waits for one of the requests.",
-                        {&key::requests}, {&chosen}, complete<Quorum::one, true>};
+const OpSpec waitany_op{"waitany",        call,          "Waits for one of the requests.",
+                        {&key::requests}, {&key::index}, complete<Quorum::one, true>};
 const OpSpec waitsome_op{"waitsome",
                          call,
                          "Waits for one of the requests, and takes all that are complete.",
                          {&key::requests},
-                         {&chosen_several},
+                         {&key::indices},
                          complete<Quorum::some, true>};
 const OpSpec test_op{"test",          call,         "Makes progress, and takes the request if it is complete.",
                      {&key::request}, {&key::flag}, complete<Quorum::all, false>};
@@ -128,14 +139,15 @@ const OpSpec testany_op{"testany",
                         call,
                         "As test, for one of the requests.",
                         {&key::requests},
-                        {&key::flag, &chosen},
+                        {&key::flag, &key::index},
                         complete<Quorum::one, false>};
 const OpSpec testsome_op{"testsome",
                          call,
                          "As test, for each of the requests.",
                          {&key::requests},
-                         {&chosen_several},
+                         {&key::indices},
                          complete<Quorum::some, false>};
+const OpSpec cancel_op{"cancel", call, "Completes a receive that is not matched yet.", {&key::request}, {}, cancel};
 const OpSpec start_op{"start", call, "Starts a persistent request.", {&key::request}, {}, start};
 const OpSpec startall_op{"startall", call, "Starts persistent requests.", {&key::requests}, {}, startall};
 const OpSpec request_free_op{"request_free",  call, "Frees a request. An active send or receive still completes.",

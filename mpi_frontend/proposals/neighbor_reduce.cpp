@@ -5,6 +5,7 @@
 
 #include "mpi_frontend/neighborhood/by_dimension.hpp"
 #include "mpi_frontend/neighborhood/neighborhood.hpp"
+#include "mpi_frontend/rewrite/reducew_baselines.hpp"
 #include "sim/errors.hpp"
 #include "sim/parameter.hpp"
 
@@ -137,6 +138,8 @@ Plan plan(Rank& self, const Op& op) {
       if (region.bytes() > 0) predefined_reduction_of(op, region);
     }
     check_overlaps(call);
+    if (auto baseline = baseline_for_reducew(self, call, call.operation))
+      return {call.comm, {.operation = call.operation}, std::move(baseline)};
   } else {
     predefined_reduction_of(op, call.result.writable());
     if (form == Form::reduce) check_same_signature(self.buffer(op), call.result);

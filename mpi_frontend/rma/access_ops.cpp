@@ -75,7 +75,8 @@ Access access_for(Kind kind, const Win& win, const Op& op) {
   }
   if (access.fetches) {
     access.result = kind == Kind::get ? self.buffer(op) : self.result_buffer(op);
-    check_fits(access.at_target, self.within_bounds(access.result.writable()));
+    self.check_bounds(access.result);
+    check_fits(access.at_target, access.result.writable());
   }
   if (access.atomic) check_accumulate(kind, access);
   if (kind == Kind::compare_and_swap) {
@@ -104,6 +105,7 @@ Task<> communicate(Rank& self, const Op& op) {
   }
   Access access = access_for(kind, win, op);
   access.request = request;
+  self.world.tell(&Watcher::on_access, win, access);
   self.world.count_payload(
       self.id, peer, access.data.size() + access.compare.size() + (access.fetches ? access.at_target.bytes() : 0));
   if (access.atomic) {

@@ -25,7 +25,9 @@ Task<> attach(Rank& self, const Op& op) {
   }
   const Buffer memory(self.address(op[key::buf], op[key::offset]), Count(std::int64_t{op[key::bytes]}),
                       Datatype::of(Predefined::byte));
-  attachments[start] = {self.within_bounds(memory).address(), op[key::bytes]};
+  self.check_bounds(memory);
+  // Memory without a name is told apart by its address.
+  attachments[start] = {memory.address() ? memory.address() : Address(0, start), op[key::bytes]};
   co_await self.cpu.work(register_for_good(self, memory.segment(), memory.bytes()));
 }
 

@@ -43,7 +43,7 @@ Task<> create(Rank& self, const Op& op) {
   if (op.has(key::buf)) check_memory_kind(self, window->comm->context(), op[key::buf]);
   own.base = self.address(op.has(key::buf) ? op[key::buf] : name, op[key::offset]);
   if (self.space != nullptr)
-    self.within_bounds(Buffer(own.base, Count(std::int64_t{op[key::bytes]}), Datatype::of(Predefined::byte)));
+    self.check_bounds(Buffer(own.base, Count(std::int64_t{op[key::bytes]}), Datatype::of(Predefined::byte)));
   own.bytes = op[key::bytes];
   own.disp_unit = op[key::disp_unit];
   own.hints = hints;
@@ -73,6 +73,12 @@ const OpSpec allocate_op{"win_allocate",
                          {&key::win, &key::bytes},
                          {&key::disp_unit, &key::comm, &key::info, &key::memory, &key::context},
                          create};
+const OpSpec shared_op{"win_allocate_shared",
+                       call,
+                       "As win_allocate. Loads and stores cost nothing.",
+                       {&key::win, &key::bytes},
+                       {&key::disp_unit, &key::comm, &key::info},
+                       create};
 const OpSpec create_op{"win_create",
                        call,
                        "Makes a window over a buffer.",

@@ -33,6 +33,7 @@ struct Values {
 
 Task<> store(Rank& self, const Op& op) {
   const Values values(self, op);
+  self.world.tell(&Watcher::on_touch, self, values.buffer, true);
   self.write(values.buffer, Payload::copy_of(values.packed));
   if (const WindowHandle* handle = self.windows.find(op[key::buf]))
     handle->window->members[handle->member].target.stored_to = true;
@@ -46,6 +47,7 @@ std::string show_number(long double number, Predefined type) {
 
 Task<> expect(Rank& self, const Op& op) {
   const Values values(self, op);
+  self.world.tell(&Watcher::on_touch, self, values.buffer, false);
   std::vector<std::byte> held(values.packed.size());
   self.read(values.buffer).read(0, held);
   for (std::size_t index = 0, at = 0; at < held.size(); ++index) {

@@ -11,8 +11,6 @@ namespace {
 
 constexpr std::size_t most_shown = 8;
 
-WaitsFor waits_for(const Rank& rank) { return rank.explanation == nullptr ? WaitsFor() : rank.explanation->explain(); }
-
 /// Follows the waiting from `start` until it comes round, or reaches a rank that waits for no stuck one.
 std::vector<int> chain_from(const World& world, int start) {
   std::vector<int> chain;
@@ -20,7 +18,7 @@ std::vector<int> chain_from(const World& world, int start) {
   for (int at = start;;) {
     chain.push_back(at);
     if (!seen.insert(at).second) return {std::ranges::find(chain, at), chain.end()};
-    const std::vector<int> next = waits_for(world.rank(at)).ranks;
+    const std::vector<int> next = world.rank(at).waits_for().ranks;
     const auto stuck = std::ranges::find_if(next, [&](int other) { return !world.rank(other).ended; });
     if (stuck == next.end()) return {at};
     at = *stuck;
@@ -28,7 +26,7 @@ std::vector<int> chain_from(const World& world, int start) {
 }
 
 std::string describe_rank(const World& world, const Rank& rank) {
-  const WaitsFor reason = waits_for(rank);
+  const WaitsFor reason = rank.waits_for();
   const std::string whom = reason.ranks.empty() ? "any rank" : list_ranks(reason.ranks);
   std::string line = fmt::format("\n  {}: waits for {} {}", world.where(rank.id, rank.site), whom, reason.what);
   if (!reason.ranks.empty() && std::ranges::all_of(reason.ranks, [&](int other) { return world.rank(other).ended; })) {
@@ -54,9 +52,8 @@ std::string describe_deadlock(const World& world) {
   std::string text = fmt::format("deadlock: {} of {} ranks cannot go on", stuck.size(), world.workload.ranks());
 
   // The cause comes first: the cycle, or the rank at the end of the chain.
-  std::vector<int> shown = chain_from(world, stuck[0]);
+  std::vector<int> shown = cause_of_deadlock(world);
   if (shown.size() > 1) {
-    shown.pop_back();
     text += fmt::format("; a cycle of waiting runs through {}", list_ranks(shown));
   }
   for (std::size_t i = 0; i < stuck.size() && shown.size() < most_shown; ++i) {
@@ -66,6 +63,28 @@ std::string describe_deadlock(const World& world) {
   for (const int id : shown) text += describe_rank(world, world.rank(id));
   if (stuck.size() > shown.size()) text += fmt::format("\n  and {} more", stuck.size() - shown.size());
   return text;
+}
+
+std::vector<int> cause_of_deadlock(const World& world) {
+  int first = 0;
+  while (world.rank(first).ended) ++first;
+  std::vector<int> chain = chain_from(world, first);
+  if (chain.size() > 1) chain.pop_back();
+  return chain;
+}
+
+bool all_wait_for_ended_ranks(const World& world) {
+  std::vector<bool> explained(world.workload.ranks());
+  for (int id = 0; id < world.workload.ranks(); ++id) explained[id] = world.rank(id).ended;
+  for (bool grew = std::ranges::count(explained, true) > 0; std::exchange(grew, false);) {
+    for (int id = 0; id < world.workload.ranks(); ++id) {
+      if (explained[id]) continue;
+      const std::vector<int> awaited = world.rank(id).waits_for().ranks;
+      explained[id] = awaited.empty() || std::ranges::any_of(awaited, [&](int other) { return explained[other]; });
+      grew = grew || explained[id];
+    }
+  }
+  return std::ranges::count(explained, false) == 0;
 }
 
 }  // namespace breakeven

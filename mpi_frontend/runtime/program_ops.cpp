@@ -1,13 +1,41 @@
-// What a program does outside MPI.
+// What a program does outside MPI, and how it starts and ends.
+
+#include <fmt/core.h>
 
 #include <algorithm>
+#include <string>
 
+#include "mpi_frontend/op/keys.hpp"
 #include "mpi_frontend/runtime/rank.hpp"
+#include "sim/parameter.hpp"
 
 namespace breakeven {
 namespace {
 
-Task<> compute(Rank& self, const Op& op) { return self.cpu.compute(op[key::time]); }
+const NumberParameter compute_scale{
+    {"rewrite.compute_scale", "1", "Multiplies all computation: 0.5 is a core twice as fast."}, 0, 1e9};
+
+constexpr Key<bool> progress{
+    {"progress", Syntax::flag, "Whether the program polls meanwhile, with tests that fail, and so makes progress."}};
+constexpr key::Integer polls{{"polls", Syntax::natural, "How many such tests the real program made."}};
+constexpr Key<int> code{{"code", Syntax::integer, "The error code."}};
+
+Time scaled(World& world, Time time) {
+  const double scale = world.setting<compute_scale>();
+  if (scale == 1) return time;
+  ++world.result.rewritten[std::string(compute_scale.path())];
+  return Time::nearest(scale * static_cast<double>(time.picoseconds()));
+}
+
+Task<> compute(Rank& self, const Op& op) {
+  const Time time = scaled(self.world, op[key::time]);
+  return op[progress] ? self.cpu.compute_and_poll(time) : self.cpu.compute(time);
+}
+
+Task<> compute_flops(Rank& self, const Op& op) {
+  return self.cpu.compute(
+      scaled(self.world, Time::from_seconds(static_cast<double>(op[key::flops]) / self.world.machine.cpu.flops)));
+}
 
 Task<> mark(Rank& self, const Op& op) {
   Mark& clocks = self.world.result.marks[self.world.workload.names.text_of(op[key::name])];
@@ -15,10 +43,32 @@ Task<> mark(Rank& self, const Op& op) {
   return {};
 }
 
-constexpr auto role = OpSpec::Role::program;
+Task<> skip(Rank& self, const Op& op) {
+  ++self.world.result.skipped[self.world.workload.names.text_of(op[key::call])];
+  if (op.has(key::request)) self.requests.set(op[key::request], {});
+  return {};
+}
 
-const OpSpec compute_op{"compute", role, "Works outside MPI.", {&key::time}, {}, compute};
-const OpSpec mark_op{"mark", role, "Notes this rank's clock.", {&key::name}, {}, mark};
+Task<> nothing(Rank& /*self*/, const Op& /*op*/) { return {}; }
+
+Task<> abort(Rank& self, const Op& op) {
+  self.world.blame(self.id, op.site, BrokenRule("the program calls MPI_Abort with code {}", op[code]));
+}
+
+constexpr auto role = OpSpec::Role::program;
+const OpSpec ops[] = {
+    {"compute", role, "Works outside MPI.", {&key::time}, {&progress, &polls}, compute},
+    {"compute_flops", role, "The same, for a time that depends on the core's speed.", {&key::flops}, {}, compute_flops},
+    {"mark", role, "Notes this rank's clock.", {&key::name}, {}, mark},
+    {"init", role, "Takes no time, and may be left out.", {}, {}, nothing},
+    {"finalize", role, "The same. A recorded file without it was cut short.", {}, {}, nothing},
+    {"abort", role, "Ends the run as the program's fault.", {}, {&code}, abort},
+    {"unsupported",
+     role,
+     "A call that is not simulated. It is refused, or skipped on request.",
+     {&key::call},
+     {&key::why, &key::request},
+     skip}};
 
 }  // namespace
 }  // namespace breakeven

@@ -4,6 +4,7 @@
 namespace breakeven {
 
 void Rank::Sending::await_resume() {
+  message->handed_over = self.now();
   self.world.send(std::move(message), blocks);
   self.cpu.defer(self.nic().retire_overhead);
 }
@@ -13,6 +14,8 @@ Task<> Rank::until_time_moves() {
   moved->complete_at(world.engine.next_change(), Cause::latency);
   co_await moved->completion();
 }
+
+WaitsFor Rank::waits_for() const { return explanation == nullptr ? WaitsFor() : explanation->explain(); }
 
 Comm Rank::comm(Name name) {
   if (name == Name::world) return {world.everyone(), id};
@@ -42,13 +45,13 @@ Address Rank::address(Name buffer, std::int64_t offset) const {
   return {static_cast<std::uint32_t>(buffer), offset, placed == nullptr ? Segment::host : placed->segment};
 }
 
-const Buffer& Rank::within_bounds(const Buffer& buffer) const {
+void Rank::check_bounds(const Buffer& buffer) const {
   const auto name = static_cast<Name>(buffer.address().object);
   const Allocation* placed = space == nullptr || buffer.bytes() == 0 ? nullptr : space->find(name);
-  if (placed == nullptr || (buffer.reach().begin >= 0 && buffer.reach().end <= placed->bytes)) return buffer;
+  if (placed == nullptr || (buffer.reach().begin >= 0 && buffer.reach().end <= placed->bytes)) return;
   world.blame(id, site,
-              BrokenRule("bytes {} to {} are out of range: the buffer {} has {}", buffer.reach().begin,
-                         buffer.reach().end, world.show(name), placed->bytes));
+              BrokenRule(ErrorClass::buffer, "bytes {} to {} are out of range: the buffer {} has {}",
+                         buffer.reach().begin, buffer.reach().end, world.show(name), placed->bytes));
 }
 
 Task<> Rank::call(const Op& op) {
@@ -63,6 +66,7 @@ Task<> Rank::call(const Op& op) {
 }
 
 void Rank::name_request(const Op& op, Ref<Request> request) {
+  world.tell(&Watcher::on_started, *request);
   if (op.has(key::request)) requests.set(op[key::request], {std::move(request), nullptr});
 }
 
@@ -71,6 +75,7 @@ Task<> wait_for(Rank& self, Ref<Request> request) {
   co_await self.cpu.catch_up();
   co_await request->completion();
   self.outcome = request->outcome;
+  self.world.tell(&Watcher::on_taken, *request);
 }
 
 }  // namespace breakeven

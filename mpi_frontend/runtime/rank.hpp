@@ -70,6 +70,8 @@ class Rank {
   /// For a loop that would otherwise spin where every cost is zero.
   Task<> until_time_moves();
   void notify() { changed_.notify(cpu); }
+  /// Why it cannot go on, after a deadlock.
+  WaitsFor waits_for() const;
 
   /// Runs an op, from the check of its arguments' widths on.
   Task<> call(const Op& op);
@@ -84,18 +86,27 @@ class Rank {
   /// Gives a started request the op's name for it.
   void name_request(const Op& op, Ref<Request> request);
 
-  Payload read(const Buffer& from) const { return within_bounds(from).read(*world.memory, id); }
-  void write(const Buffer& to, const Payload& payload) const { within_bounds(to).write(*world.memory, id, payload); }
+  Payload read(const Buffer& from) const {
+    check_bounds(from);
+    return from.read(*world.memory, id);
+  }
+  void write(const Buffer& to, const Payload& payload) const {
+    check_bounds(to);
+    to.write(*world.memory, id, payload);
+  }
   void combine(const Buffer& into, const Payload& payload, Operator operation) const {
-    within_bounds(into).combine(*world.memory, id, payload, operation);
+    check_bounds(into);
+    into.combine(*world.memory, id, payload, operation);
   }
 
   /// Blames the present call if the buffer leaves what a `buffer` op declared.
-  const Buffer& within_bounds(const Buffer& buffer) const;
+  void check_bounds(const Buffer& buffer) const;
 
   World& world;
   const int id;
   bool ended = false;
+  int calls_abandoned = 0;
+  std::unique_ptr<OpStream> stream;
   Site site;  ///< The call that it is in.
   Outcome outcome;
   SpinWatch spin;

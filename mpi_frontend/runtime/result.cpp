@@ -4,6 +4,11 @@
 
 namespace breakeven {
 
+void Result::add_to_spent(const TimeSpent& spent) {
+  const std::array parts = {spent.compute, spent.software, spent.network, spent.waiting};
+  for (std::size_t part = 0; part < parts.size(); ++part) picoseconds_spent[part] += parts[part].picoseconds();
+}
+
 Time Result::measured_time() const {
   const Time start = marks.contains("start") ? marks.at("start").last : Time();
   const Time end = marks.contains("end") ? marks.at("end").last : time;
@@ -33,6 +38,14 @@ Value Result::to_value() const {
         Value::of_texts({{"win", report.window}, {"hints", report.hints}, {"to_unlock_nic", report.to_unlock_nic}})
             .add("uses", uses));
   }
+  Value by_call = Value::object();
+  for (const auto& [name, seconds] : seconds_in_call) by_call.add(name, Value::of_number(seconds));
+  Value by_kind = Value::object();
+  for (std::size_t part = 0; const char* name : {"compute", "software", "network", "waiting"})
+    by_kind.add(name, Value::of_number(static_cast<double>(picoseconds_spent[part++]) / 1e12));
+  Value links = Value::array();
+  for (const LinkUse& use : busiest_links)
+    links.push(Value::of_texts({{"link", use.link}}).add("busy_s", Value::of_time(use.busy)));
   Value remarks = Value::array();
   for (const std::string& note : notes) remarks.push(Value::of_string(note));
   return Value::object()
@@ -47,7 +60,12 @@ Value Result::to_value() const {
       .add("messages", Value::of_integer(messages))
       .add("events", Value::of_integer(events))
       .add("ops", counts(ops))
+      .add("time_by_call_s", by_call)
+      .add("time_by_kind_s", by_kind)
+      .add("busiest_links", links)
       .add("rewritten", counts(rewritten))
+      .add("skipped", counts(skipped))
+      .add("assumed", counts(assumed))
       .add("marks", clocks)
       .add("windows", reports)
       .add("notes", remarks);

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "models/cpu/cpu.hpp"
+#include "models/network/network.hpp"
 #include "sim/time.hpp"
 #include "sim/value.hpp"
 
@@ -43,11 +45,17 @@ struct Result {
   std::int64_t messages = 0;
   std::int64_t events = 0;
   std::map<std::string, std::int64_t> ops;
+  std::map<std::string, double> seconds_in_call;  ///< Summed over the ranks, like the next.
+  std::array<__int128_t, 4> picoseconds_spent{};  ///< In the order of TimeSpent.
+  std::vector<LinkUse> busiest_links;
+  std::map<std::string, std::int64_t> skipped;    ///< Unsupported calls.
+  std::map<std::string, std::int64_t> assumed;    ///< What the trace's format does not say, and how often.
   std::map<std::string, std::int64_t> rewritten;  ///< For each parameter that changes calls, how many it changed.
   std::map<std::string, Mark> marks;
   std::vector<WindowReport> windows;
   std::vector<std::string> notes;  ///< What the program left unfinished, and what was ignored.
 
+  void add_to_spent(const TimeSpent& spent);
   /// From the mark "start" to the mark "end", the last rank at each. Without one, from the run's start or to its end.
   Time measured_time() const;
   Value to_value() const;

@@ -28,7 +28,7 @@ World::World(const Settings& given, Workload& source)
       packing(given, machine),
       aint_bits(static_cast<int>(aint_width(given))),
       memory(std::make_unique<SparseMemory>()),
-      op_counts_(2 * all_ops().size()) {
+      calls_(2 * all_ops().size()) {
   std::vector<int> all(source.ranks());
   std::iota(all.begin(), all.end(), 0);
   ranks_.reserve(all.size());
@@ -39,49 +39,99 @@ World::World(const Settings& given, Workload& source)
 World::~World() = default;
 
 Task<> World::run_rank(Rank& self) {
-  const std::unique_ptr<OpStream> stream = workload.open(self.id);
-  while (const Op* op = stream->next(std::exchange(self.outcome, {}))) {
+  const int turn = self.calls_abandoned;
+  std::unique_ptr<const Op> kept;
+  while (const Op* op = self.stream->next(std::exchange(self.outcome, {}))) {
+    // A call that is abandoned may still go on, and read its op.
+    if (unstick) op = (kept = std::make_unique<Op>(*op)).get();
     self.site = op->site;
+    const Time started = engine.now();
+    ++total_of(op->site).count;
     try {
-      if (op->site.spec->role() != OpSpec::Role::program) count_op(op->site);
+      tell(&Watcher::before, self, *op);
       Task<> call = op->site.large ? call_large_form(self, *op) : self.call(*op);
       co_await call;
+      if (turn == self.calls_abandoned) tell(&Watcher::after, self, *op);
     } catch (const BrokenRule& rule) {
-      blame(self.id, op->site, rule);
+      fault(self.id, op->site, rule);
+      self.outcome.error = rule.error_class;
+    } catch (const Fault& found) {
+      fault(found.rank, found.site, found.rule);
+      self.outcome.error = found.rule.error_class;
     } catch (const Impossible& obstacle) {
       throw Impossible(fmt::format("{}: {}", where(self.id, op->site), obstacle.what()));
     }
+    if (turn != self.calls_abandoned) co_return;
+    total_of(op->site).picoseconds += (engine.now() - started).picoseconds();
   }
-  self.ended = true;
-  result.time = engine.now();
+  end_rank(self);
 }
 
+void World::end_rank(Rank& self) {
+  self.ended = true;
+  self.stream = nullptr;
+  result.time = engine.now();
+  result.add_to_spent(self.cpu.spent());
+}
+
+void World::abandon_call(Rank& self) {
+  ++self.calls_abandoned;
+  self.explanation = nullptr;
+  engine.call_at(engine.now(), Cause::software,
+                 [this, &self] { self.cpu.start([this, &self] { return run_rank(self); }); });
+}
+
+bool World::all_have_ended() const { return std::ranges::all_of(ranks_, &Rank::ended); }
+
 Result World::run() {
+  workload.join(*this);
   engine.call_at(Time(), Cause::software, [this] {
-    for (const auto& each : ranks_) each->cpu.start([this, &self = *each] { return run_rank(self); });
+    for (const auto& each : ranks_) {
+      each->stream = workload.open(each->id);
+      each->cpu.start([this, &self = *each] { return run_rank(self); });
+    }
   });
-  engine.run();
+  do {
+    engine.run();
+  } while (unstick && !all_have_ended() && unstick());
   check_ending();
   for (const auto& finish : at_end) finish();
+  sum_up();
+  return result;
+}
+
+void World::sum_up() {
+  constexpr std::size_t links_shown = 5;
   result.ranks = workload.ranks();
   result.machine = machine.placement.topology().describe();
   result.messages = machine.nics.messages_sent();
   result.events = engine.events_fired();
+  result.busiest_links = machine.nics.network().busiest_links(links_shown);
   for (const OpSpec* spec : all_ops()) {
     for (const bool large : {false, true}) {
-      const std::int64_t count = op_counts_[2 * spec->index() + (large ? 1 : 0)];
-      if (count > 0) result.ops[Site{.spec = spec, .large = large}.op_name()] = count;
+      const Site form{.spec = spec, .large = large};
+      if (total_of(form).count == 0 || spec->role() == OpSpec::Role::program) continue;
+      result.ops[form.op_name()] = total_of(form).count;
+      result.seconds_in_call[form.op_name()] = static_cast<double>(total_of(form).picoseconds) / 1e12;
     }
   }
-  return result;
 }
 
 void World::check_ending() {
-  if (!std::ranges::all_of(ranks_, &Rank::ended)) throw ProgramError(describe_deadlock(*this));
+  if (workload.is_cut() && all_wait_for_ended_ranks(*this)) {
+    const auto waiting = std::ranges::count(ranks_, false, &Rank::ended);
+    if (waiting > 0) note(fmt::format("ranks that wait for calls beyond the cut: {}", waiting));
+    for (const auto& each : ranks_) {
+      if (!each->ended) result.add_to_spent(each->cpu.spent());
+    }
+    result.time = engine.now();
+    return;
+  }
+  if (!all_have_ended()) throw ProgramError(describe_deadlock(*this));
   for (const auto& communicator : communicators_) communicator->check_all_calls_were_joined(*this);
   for (const auto& each : ranks_) {
     if (const Letter* stray = each->mailbox.stray()) {
-      blame(stray->source, stray->site,
+      fault(stray->source, stray->site,
             BrokenRule("mismatched collective call: rank {} does not expect the {} B sent to it", each->id,
                        stray->size()));
     }
@@ -132,7 +182,11 @@ std::string World::where(int rank, const Site& site) const {
 void World::blame(int rank, const Site& site, const BrokenRule& rule) const {
   const std::string message = fmt::format("{}: {}", where(rank, site), rule.what());
   if (dynamic_cast<const BadArgument*>(&rule) != nullptr) throw InputError(message);
-  throw ProgramError(message);
+  throw Fault(message, rank, site, rule);
+}
+
+void World::fault(int rank, const Site& site, const BrokenRule& rule) const {
+  if (!tolerates || !tolerates(rank, site, rule)) blame(rank, site, rule);
 }
 
 }  // namespace breakeven

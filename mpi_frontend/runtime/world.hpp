@@ -11,11 +11,23 @@
 #include "mpi_frontend/datatype/packing.hpp"
 #include "mpi_frontend/op/workload.hpp"
 #include "mpi_frontend/runtime/result.hpp"
+#include "mpi_frontend/runtime/watcher.hpp"
 #include "sim/engine.hpp"
+#include "sim/errors.hpp"
 
 namespace breakeven {
 
 class Communicator;
+
+/// A broken rule, with the call that broke it.
+struct Fault : ProgramError {
+  Fault(const std::string& message, int its_rank, const Site& call, BrokenRule its_rule)
+      : ProgramError(message), rank(its_rank), site(call), rule(std::move(its_rule)) {}
+
+  int rank;
+  Site site;
+  BrokenRule rule;
+};
 
 /// One run: the machine, the ranks, and what they all share.
 class World {
@@ -60,7 +72,11 @@ class World {
   /// The source's NIC takes the message now, from and to whatever memory it names.
   void send(Ref<Message> message, std::int64_t nic_blocks = 0);
 
-  void count_op(const Site& site) { ++op_counts_[2 * site.spec->index() + (site.large ? 1 : 0)]; }
+  template <class... Parameters, class... Arguments>
+  void tell(void (Watcher::*news)(Parameters...), Arguments&&... arguments) const {
+    for (Watcher* watcher : watchers) (watcher->*news)(arguments...);
+  }
+
   void count_payload(int from, int to, std::int64_t bytes);
   /// Registers a communicator, so that collective calls that some ranks never make are found.
   void watch(const Ref<Communicator>& communicator);
@@ -74,6 +90,10 @@ class World {
   std::string where(int rank, const Site& site) const;
   /// Throws the rule as the error that the user sees.
   [[noreturn]] void blame(int rank, const Site& site, const BrokenRule& rule) const;
+  /// The same, unless the rule is tolerated.
+  void fault(int rank, const Site& site, const BrokenRule& rule) const;
+  /// The rank goes on with its next op, and the call that it is stuck in stays behind. Only `unstick` may call this.
+  void abandon_call(Rank& self);
 
   const Settings& settings;
   Workload& workload;
@@ -84,14 +104,28 @@ class World {
   std::unique_ptr<Memory> memory;
   Result result;
   std::vector<std::function<void()>> at_end;  ///< For parts of the library that add to the result.
+  std::vector<Watcher*> watchers;
+  /// If set, it is asked whether the run goes on after a broken rule.
+  std::function<bool(int rank, const Site& site, const BrokenRule& rule)> tolerates;
+  /// If set, it is called when no rank can go on, and returns whether it has changed that.
+  std::function<bool()> unstick;
 
  private:
+  struct CallTotal {
+    std::int64_t count = 0;
+    __int128_t picoseconds = 0;
+  };
+
   Task<> run_rank(Rank& self);
+  CallTotal& total_of(const Site& site) { return calls_[2 * site.spec->index() + (site.large ? 1 : 0)]; }
+  void end_rank(Rank& self);
+  bool all_have_ended() const;
   void check_ending();
+  void sum_up();
 
   static inline std::size_t config_slots_ = 0;
   std::vector<std::shared_ptr<const void>> configs_;
-  std::vector<std::int64_t> op_counts_;
+  std::vector<CallTotal> calls_;
   int contexts_ = 0;
   std::vector<Ref<Communicator>> communicators_;
   Ref<Communicator> everyone_;

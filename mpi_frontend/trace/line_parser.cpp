@@ -8,6 +8,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "mpi_frontend/op/keys.hpp"
+#include "mpi_frontend/trace/formats.hpp"
 #include "sim/errors.hpp"
 #include "sim/lines.hpp"
 #include "sim/text.hpp"
@@ -62,10 +64,13 @@ std::int64_t natural_of(element value, Unit unit = Unit::none) {
   return number;
 }
 
+std::string bare_name(std::string_view name) {
+  const std::string lower = to_lower(trim(name));
+  return lower.substr(lower.starts_with("mpi_") ? 4 : lower.starts_with("mpix_") ? 5 : 0);
+}
+
 std::int64_t choice_of(element value, std::string_view what, const std::vector<std::string>& choices) {
-  std::string name = to_lower(trim(string_of(value)));
-  if (name.starts_with("mpi_")) name.erase(0, 4);
-  const auto found = std::ranges::find(choices, name);
+  const auto found = std::ranges::find(choices, bare_name(string_of(value)));
   if (found == choices.end()) throw InputError(unknown_name(what, string_of(value), choices));
   return found - choices.begin();
 }
@@ -95,9 +100,12 @@ class LineParser::Implementation {
     }
     if (!root.is_object()) expected("an object with \"rank\" and \"op\"", root);
     const simdjson::dom::object object = root.get_object().value_unsafe();
-    Site site = form_named(string_of(member(object, "op")));
+    const std::string_view name = string_of(member(object, "op"));
+    Site site = form_named(name);
     site.file = file;
     site.line = line;
+    read_ranks(member(object, "rank"));
+    if (site.spec == nullptr || uses_unknown_object(object)) return as_unsupported(object, name, site);
     line_.op.reset(site);
     read_members(object);
     for (std::size_t slot = 0; slot < site.spec->required_keys(); ++slot) {
@@ -121,11 +129,12 @@ class LineParser::Implementation {
     throw InputError(fmt::format("the key \"{}\" is missing", key));
   }
 
+  /// Without a spec if MPI has this function and we do not.
   Site form_named(std::string_view name) const {
     if (const auto found = forms_.find(name); found != forms_.end()) return found->second;
-    const std::string lower = to_lower(trim(name));
-    if (const auto found = forms_.find(lower.starts_with("mpi_") ? lower.substr(4) : lower); found != forms_.end())
-      return found->second;
+    const std::string lower = bare_name(name);
+    if (const auto found = forms_.find(lower); found != forms_.end()) return found->second;
+    if (is_unmodelled(lower)) return {};
     std::vector<std::string> known;
     known.reserve(forms_.size());
     for (const auto& form : forms_) known.push_back(form.first);
@@ -133,8 +142,35 @@ class LineParser::Implementation {
     throw InputError(unknown_name("op", name, known));
   }
 
+  /// Whether the line names something that an unsupported call made. What it makes itself is known again.
+  bool uses_unknown_object(simdjson::dom::object object) {
+    if (unknown_objects_.empty()) return false;
+    bool uses = false;
+    for (const auto& [key, value] : object) {
+      if (!value.is_string()) continue;
+      const Name name = names_.intern(string_of(value));
+      if (key == "new") unknown_objects_.erase(name);
+      uses = uses || ((key == "comm" || key == "type" || key == "win") && unknown_objects_.contains(name));
+    }
+    return uses;
+  }
+
+  /// Of its keys, only those that name what it makes are read. Its request is left for a wait to find, complete.
+  const TraceLine& as_unsupported(simdjson::dom::object object, std::string_view name, Site site) {
+    const bool is_modelled = site.spec != nullptr;
+    line_.op.reset({&op_named("unsupported"), site.line, site.file});
+    line_.op.set(key::call, names_.intern(bare_name(name)));
+    if (is_modelled) line_.op.set(key::why, names_.intern("it uses what an unsupported call made"));
+    for (const auto& [key, value] : object) {
+      if (key == "request" && value.is_string()) line_.op.set(key::request, names_.intern(string_of(value)));
+      if ((key == "new" || key == "win") && value.is_string() &&
+          (key == "new" || (is_modelled && site.spec->takes(key::comm))))
+        unknown_objects_.insert(names_.intern(string_of(value)));
+    }
+    return line_;
+  }
+
   void read_members(simdjson::dom::object object) {
-    read_ranks(member(object, "rank"));
     int own_keys = 0;
     for (const auto& [name, value] : object) {
       if (read_member(name, value, own_keys) || read_member(to_lower(trim(name)), value, own_keys)) continue;
@@ -267,6 +303,7 @@ class LineParser::Implementation {
   std::vector<std::string> reductions_{operator_names().begin(), operator_names().end() - 1};
   std::unordered_set<Name> made_types_;
   std::unordered_set<Name> made_operators_;
+  std::unordered_set<Name> unknown_objects_;
   std::vector<std::int64_t> items_;
   TraceLine line_;
 };

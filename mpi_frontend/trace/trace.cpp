@@ -3,14 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <filesystem>
-#include <optional>
+#include <string_view>
+#include <unordered_set>
 
-#include "mpi_frontend/trace/line_parser.hpp"
-#include "mpi_frontend/trace/spool.hpp"
+#include "mpi_frontend/op/keys.hpp"
+#include "mpi_frontend/runtime/world.hpp"
+#include "mpi_frontend/trace/formats.hpp"
 #include "sim/errors.hpp"
-#include "sim/json.hpp"
 #include "sim/lines.hpp"
+#include "sim/streams.hpp"
 #include "sim/text.hpp"
 
 namespace breakeven {
@@ -18,69 +21,135 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<std::string> files_of(const std::string& path) {
+std::string extension_of(const std::string& path) {
+  return to_lower((is_compressed(path) ? fs::path(path).stem() : fs::path(path)).extension().string());
+}
+
+std::vector<std::string> files_in(const std::string& folder, std::string_view extension) {
   std::error_code error;
-  if (!fs::is_directory(path, error)) return {path};
   std::vector<std::string> files;
-  for (const auto& entry : fs::directory_iterator(path, error)) {
-    const bool is_hidden = entry.path().filename().string().starts_with('.');
-    if (!is_hidden && to_lower(entry.path().extension().string()) == ".jsonl") files.push_back(entry.path());
+  for (const auto& entry : fs::directory_iterator(folder, error)) {
+    if (!entry.path().filename().string().starts_with('.') && extension_of(entry.path()) == extension)
+      files.push_back(entry.path());
   }
-  if (files.empty())
-    throw InputError(fmt::format("{}: {}", path, error ? error.message() : "the folder holds no .jsonl file"));
+  if (error) throw InputError(fmt::format("{}: {}", folder, error.message()));
   std::ranges::sort(files);
   return files;
 }
 
-class Trace final : public Workload {
- public:
-  explicit Trace(const std::string& path) : files_(files_of(path)) {
-    std::optional<LineParser> parser;
-    for (std::uint32_t file = 0; file < files_.size(); ++file) {
-      Lines lines(files_[file]);
-      read_header(files_[file], lines);
-      if (!parser) parser.emplace(names, ranks_);
-      while (const auto text = lines.next()) add(parse(*parser, *text, file, lines));
-    }
+std::optional<std::string_view> next_uncommented(Lines& lines) {
+  auto line = lines.next();
+  while (line && line->starts_with('#')) line = lines.next();
+  return line;
+}
+
+/// "3 send …"
+bool is_action(std::string_view line) {
+  const std::size_t end = line.find_first_not_of("0123456789");
+  return end > 0 && end != std::string_view::npos && std::isspace(static_cast<unsigned char>(line[end])) != 0;
+}
+
+bool holds_actions(const std::string& path) {
+  Lines lines(path);
+  return is_action(next_uncommented(lines).value_or(""));
+}
+
+/// SimGrid takes the names in a list as relative to where it was run, which is unknown: try the list's folder and the
+/// one above.
+std::string listed_file(const std::string& list, std::string_view name) {
+  std::error_code unreadable;
+  const fs::path folder = fs::path(list).parent_path();
+  for (const fs::path& path : {folder / name, folder / ".." / name}) {
+    if (fs::is_regular_file(path, unreadable)) return path;
   }
+  return "";
+}
 
-  int ranks() const override { return ranks_; }
-  std::unique_ptr<OpStream> open(int rank) override { return spool_->open(rank); }
-  std::string place_of(const Site& site) const override { return fmt::format("{}:{}", files_[site.file], site.line); }
+void read_folder(const std::string& folder, Trace& trace) {
+  if (const auto ours = files_in(folder, ".jsonl"); !ours.empty()) return read_json_lines(ours, trace);
+  if (const auto anchors = files_in(folder, ".otf2"); anchors.size() == 1) return read_otf2(anchors[0], trace);
+  std::vector<std::string> actions = files_in(folder, ".txt");
+  std::erase_if(actions, std::not_fn(holds_actions));
+  if (actions.empty())
+    throw InputError(
+        fmt::format("{}: the folder holds no .jsonl file, nor one .otf2 file, nor SimGrid's actions", folder));
+  read_simgrid_actions(actions, trace);
+}
 
- private:
-  void read_header(const std::string& file, Lines& lines) {
-    const auto text = lines.next();
-    if (!text) lines.fail(R"(the file is empty; a trace starts with {"breakeven_trace": 1, "ranks": N})");
-    const Value header = parse_json(*text, {file, static_cast<int>(lines.number())});
-    check_format_version(header, "trace");
-    header.allow_only({"breakeven_trace", "ranks"});
-    const auto ranks = static_cast<int>(header.at("ranks").as_integer(1, most_ranks));
-    if (!spool_) spool_.emplace(ranks_ = ranks);
-    if (ranks != ranks_) header.at("ranks").fail(fmt::format("{} here, but {} in {}", ranks, ranks_, files_[0]));
+void read_one_file(const std::string& path, Trace& trace) {
+  if (extension_of(path) == ".otf2") return read_otf2(path, trace);
+  // A pipe can be read only once, so it is not probed.
+  if (std::error_code missing; extension_of(path) == ".jsonl" || !fs::is_regular_file(path, missing))
+    return read_json_lines({path}, trace);
+  Lines lines(path);
+  auto line = next_uncommented(lines);
+  if (!line || line->starts_with('{')) return read_json_lines({path}, trace);
+  if (is_action(*line)) return read_simgrid_actions({path}, trace);
+  std::vector<std::string> files;
+  for (; line; line = next_uncommented(lines)) {
+    if (!files.emplace_back(listed_file(path, *line)).empty()) continue;
+    lines.fail(fmt::format(
+        R"({}there is no file {})",
+        files.size() > 1
+            ? ""
+            : R"(expected {"breakeven_trace": 1, "ranks": N}, an action of SimGrid's, or a list of files, but )",
+        in_quotes(*line)));
   }
-
-  static const TraceLine& parse(LineParser& parser, std::string_view text, std::uint32_t file, const Lines& lines) {
-    try {
-      return parser.parse(text, file, lines.number());
-    } catch (const InputError& error) {
-      const bool is_truncated = lines.is_cut() && std::string_view(error.what()).starts_with("bad JSON");
-      lines.fail(is_truncated ? "bad JSON: the last line is truncated or incomplete" : error.what());
-    }
-  }
-
-  void add(const TraceLine& line) {
-    if (line.for_all) spool_->add_for_all(line.op);
-    for (const int rank : line.ranks) spool_->add(rank, line.op);
-  }
-
-  std::vector<std::string> files_;
-  int ranks_ = 0;
-  std::optional<Spool> spool_;
-};
+  read_simgrid_actions(files, trace);
+}
 
 }  // namespace
 
-std::unique_ptr<Workload> read_trace(const std::string& path) { return std::make_unique<Trace>(path); }
+bool is_unmodelled(std::string_view name) {
+  static const std::unordered_set<std::string> names = {
+#define UNMODELLED(function) to_lower(#function),
+#include "recorder/calls/unmodelled.inc"
+#undef UNMODELLED
+  };
+  return names.contains(std::string(name));
+}
+
+void widen_if_needed(Op& op) {
+  try {
+    check_widths(op, 64);
+  } catch (const BrokenRule&) {
+    op.site.large = op.site.spec->has_large_form();
+  }
+}
+
+std::string Trace::place_of(const Site& site) const { return fmt::format("{}:{}", files[site.file], site.line); }
+
+void Trace::join(World& world) {
+  world.result.assumed = assumed;
+  if (is_cut()) world.note(fmt::format("the recording was cut short, and is replayed up to the cut: {}", cut));
+}
+
+void Trace::set_ranks(int count) { spool_.emplace(ranks_ = count); }
+
+void Trace::add(int rank, const Op& op) {
+  if (op.site.spec == unsupported_op_) count_unsupported(rank, op, 1);
+  spool_->add(rank, op);
+}
+
+void Trace::add_for_all(const Op& op) {
+  if (op.site.spec == unsupported_op_) count_unsupported(0, op, ranks_);
+  spool_->add_for_all(op);
+}
+
+void Trace::count_unsupported(int rank, const Op& op, int times) {
+  constexpr std::size_t most_names = 1000;
+  const std::string call = unsupported.size() < most_names ? names.text_of(op[key::call]) : "others";
+  auto known = std::ranges::find(unsupported, call, &Unsupported::call);
+  if (known == unsupported.end())
+    known = unsupported.insert(known, {call, names.text_of(op[key::why]), rank, op.site, 0});
+  known->count += times;
+}
+
+std::unique_ptr<Trace> read_trace(const std::string& path) {
+  auto trace = std::make_unique<Trace>();
+  std::error_code unreadable;
+  (fs::is_directory(path, unreadable) ? read_folder : read_one_file)(path, *trace);
+  return trace;
+}
 
 }  // namespace breakeven

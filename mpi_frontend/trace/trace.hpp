@@ -1,13 +1,56 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "mpi_frontend/op/workload.hpp"
+#include "mpi_frontend/trace/spool.hpp"
 
 namespace breakeven {
 
-/// Reads and checks a trace: a file of JSON lines, or a folder of them. Throws InputError with file, line and cause.
-std::unique_ptr<Workload> read_trace(const std::string& path);
+/// A workload that was read from files. Its ops are the same in every run.
+class Trace : public Workload {
+ public:
+  /// The calls of one name that are not simulated.
+  struct Unsupported {
+    std::string call;
+    std::string why;
+    int first_rank;
+    Site first;
+    std::int64_t count;
+  };
+  static constexpr const char* unknown_displacements =
+      "RMA calls have no displacement: each goes to the start of its window";
+
+  int ranks() const final { return ranks_; }
+  std::unique_ptr<OpStream> open(int rank) final { return spool_->open(rank); }
+  std::string place_of(const Site& site) const final;
+  void join(World& world) final;
+  bool is_cut() const final { return !cut.empty(); }
+
+  // For readers. set_ranks comes first.
+  void set_ranks(int count);
+  void add(int rank, const Op& op);
+  void add_for_all(const Op& op);
+
+  std::vector<std::string> files;  ///< By Site::file.
+  std::vector<Unsupported> unsupported;
+  std::map<std::string, std::int64_t> assumed;
+  std::string cut;  ///< Where the recording ended early, if it did.
+
+ private:
+  void count_unsupported(int rank, const Op& op, int times);
+
+  int ranks_ = 0;
+  std::optional<Spool> spool_;
+  const OpSpec* unsupported_op_ = &op_named("unsupported");
+};
+
+/// Reads and checks a trace in any format that we know. Throws InputError with file, line and cause.
+std::unique_ptr<Trace> read_trace(const std::string& path);
 
 }  // namespace breakeven

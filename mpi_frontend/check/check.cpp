@@ -1,0 +1,241 @@
+#include "mpi_frontend/check/check.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include "mpi_frontend/check/happens_before.hpp"
+#include "mpi_frontend/op/keys.hpp"
+#include "mpi_frontend/runtime/deadlock.hpp"
+#include "mpi_frontend/trace/trace.hpp"
+#include "sim/parameter.hpp"
+#include "sim/text.hpp"
+
+namespace breakeven {
+namespace {
+
+constexpr std::size_t most_findings = 1000;
+
+class Findings {
+ public:
+  explicit Findings(const Trace& trace) : trace_(trace) {}
+
+  /// A line is listed once for each verdict.
+  void add(const char* verdict, int rank, const Site& site, std::string message, std::int64_t count = 1) {
+    const std::tuple<std::uint32_t, std::int64_t, std::string> place(site.file, site.line, verdict);
+    if (const auto known = by_place_.find(place); known != by_place_.end()) {
+      known->second.count += count;
+    } else if (++of_verdict_[verdict] <= most_findings) {
+      by_place_.emplace(
+          place, Finding{verdict, rank, trace_.files[site.file], site.line, site.op_name(), std::move(message), count});
+    }
+  }
+
+  void move_to(CheckResult& result) {
+    for (auto& [place, finding] : by_place_) result.findings.push_back(std::move(finding));
+    for (const auto& [verdict, count] : of_verdict_) {
+      if (count > most_findings)
+        result.notes.push_back(
+            fmt::format("{} more findings of the kind {} are left out", count - most_findings, verdict));
+    }
+  }
+
+ private:
+  const Trace& trace_;
+  std::map<std::tuple<std::uint32_t, std::int64_t, std::string>, Finding> by_place_;
+  std::map<std::string, std::size_t> of_verdict_;
+};
+
+/// Keeps a run going after its faults, and keeps what only follows from one of them out of the findings.
+class Checker final : public HappensBefore {
+ public:
+  Checker(World& world, const Trace& trace, Findings& findings)
+      : HappensBefore(trace.ranks()), world_(world), trace_(trace), findings_(findings), calls_(trace.ranks()) {
+    world.watchers.push_back(this);
+    world.tolerates = [this](int rank, const Site& site, const BrokenRule& rule) {
+      return take_fault(world_.rank(rank), site, rule);
+    };
+    world.unstick = [this] { return unstick(); };
+  }
+
+  void before(Rank& self, const Op& op) override {
+    Call& call = calls_[self.id];
+    call.op = &op;
+    call.collective = data_flow_of(self, op);
+    if (call.collective) call.number = call.collective->comm->calls_made(call.collective->comm.rank);
+    if (op.site.spec->name() == "unsupported") call.has_dropped_one = true;
+    HappensBefore::before(self, op);
+  }
+
+  void after(Rank& self, const Op& op) override {
+    HappensBefore::after(self, op);
+    Call& call = calls_[self.id];
+    call.op = nullptr;
+    if (!call.spoiled.empty()) for_names(op, true, [&](Name name) { call.spoiled.erase(name); });
+    if (const WindowHandle* handle = op.has(key::win) ? self.windows.find(op[key::win]) : nullptr) {
+      // An abandoned call may outlive win_free.
+      windows_.try_emplace(handle->window->comm->context(), handle->window);
+    }
+  }
+
+ private:
+  /// A rank's present call, and what its failed ones have left undone.
+  struct Call {
+    const Op* op = nullptr;
+    std::optional<DataFlow> collective;
+    std::int64_t number = 0;
+    bool has_dropped_one = false;  // Others may wait for it.
+    std::set<Name> spoiled;
+  };
+
+  /// The names that the op makes, or else those that it uses.
+  template <class Visit>
+  static void for_names(const Op& op, bool made, Visit visit) {
+    const OpSpec& spec = *op.site.spec;
+    for (std::size_t slot = 0; slot < spec.keys().size(); ++slot) {
+      const KeyInfo& key = *spec.keys()[slot];
+      const bool is_name =
+          key.syntax >= Syntax::name && key.syntax <= Syntax::new_type && key.name != "buf" && key.name != "result";
+      const bool makes = key.name == "new" || (key.name == "win" && spec.takes(key::comm)) ||
+                         (key.name == "request" && spec.keys().size() > 2);
+      if (!op.has_slot(slot) || !is_name || makes != made) continue;
+      for (const std::int64_t name : op.values_in(slot)) visit(static_cast<Name>(name));
+    }
+  }
+
+  bool is_in_broken_collective(const Call& call) const {
+    return call.collective && broken_.contains({call.collective->comm->context(), call.number});
+  }
+
+  /// The call is given up. Returns whether it used something that an earlier one had failed to make.
+  bool give_up(Rank& self) {
+    Call& call = calls_[self.id];
+    const Op& op = *std::exchange(call.op, nullptr);
+    bool follows = false;
+    for_names(op, false, [&](Name name) { follows = follows || call.spoiled.contains(name); });
+    for_names(op, true, [&](Name name) { call.spoiled.insert(name); });
+    call.has_dropped_one = call.has_dropped_one || call.collective || op.has(key::to) || op.has(key::from) ||
+                           op.site.spec->name().starts_with("win_");
+    if (!call.collective) return follows;
+    const Comm& comm = call.collective->comm;
+    broken_.emplace(comm->context(), call.number);
+    if (comm->calls_made(comm.rank) == call.number) comm->pass_over(comm.rank, op.site);
+    return follows;
+  }
+
+  bool take_fault(Rank& self, const Site& site, const BrokenRule& rule) {
+    const Op* present = calls_[self.id].op;
+    const bool is_present = present != nullptr && present->site.line == site.line && present->site.file == site.file;
+    // A message that does not fit is still received.
+    const bool fails = is_present && rule.error_class != ErrorClass::truncate && rule.error_class != ErrorClass::type;
+    const bool follows = (fails && give_up(self)) || (self.ended && !broken_.empty());
+    if (!follows) findings_.add("erroneous", self.id, site, rule.what());
+    return true;
+  }
+
+  bool is_victim(const Rank& self) const {
+    const Call& call = calls_[self.id];
+    if (call.collective) return is_in_broken_collective(call);
+    const std::vector<int> awaited = self.waits_for().ranks;
+    if (awaited.empty()) return std::ranges::any_of(calls_, &Call::has_dropped_one);
+    return std::ranges::any_of(awaited, [&](int other) { return calls_[other].has_dropped_one; });
+  }
+
+  bool unstick() {
+    if (trace_.is_cut() && all_wait_for_ended_ranks(world_)) return false;
+    std::vector<int> freed;
+    for (int id = 0; id < trace_.ranks(); ++id) {
+      if (!world_.rank(id).ended && is_victim(world_.rank(id))) freed.push_back(id);
+    }
+    if (freed.empty()) {
+      freed = cause_of_deadlock(world_);
+      findings_.add("erroneous", freed[0], world_.rank(freed[0]).site, describe_deadlock(world_));
+    }
+    for (const int id : freed) {
+      if (calls_[id].op != nullptr) give_up(world_.rank(id));
+      world_.abandon_call(world_.rank(id));
+    }
+    return true;
+  }
+
+  void on_race(const LoggedAccess& earlier, const LoggedAccess& later) override {
+    if (trace_.assumed.contains(Trace::unknown_displacements)) return;
+    const Span one = earlier.region.reach();
+    const Span other = later.region.reach();
+    const std::string race = fmt::format(
+        "conflicts with {}, on bytes {} to {} at rank {}: neither is known to be complete before the other starts",
+        world_.where(earlier.origin, earlier.site), std::max(one.begin, other.begin), std::min(one.end, other.end),
+        later.target);
+    if (earlier.kind != LoggedAccess::Kind::atomic || later.kind != earlier.kind)
+      return findings_.add("undefined", later.origin, later.site, race);
+    if (earlier.region.type()->element() != later.region.type()->element())
+      return findings_.add("undefined", later.origin, later.site, race + ", and their basic types differ");
+    const Hints& hints = windows_.at(later.window)->hints;
+    if (hints.may_meet(earlier.operation, later.operation)) return;
+
+    findings_.add(hints.mix_is_given ? "erroneous" : "undefined", later.origin, later.site,
+                  fmt::format("{}, and accumulate_ops={} does not let {} meet {}", race, hints.mix_name(),
+                              name_of(later.operation), name_of(earlier.operation)));
+  }
+
+  World& world_;
+  const Trace& trace_;
+  Findings& findings_;
+  std::vector<Call> calls_;
+  std::set<std::pair<int, std::int64_t>> broken_;  // Collective calls, by context and number.
+  std::map<int, std::shared_ptr<Window>> windows_;
+};
+
+/// A crossbar, with room for every kind of memory that the trace names.
+Settings machine_for(Trace& trace) {
+  Settings settings;
+  for (const char* each : {"topology.kind=crossbar", "link.latency=100ns", "nic.send_overhead=100ns"})
+    settings.set_from_argument(each);
+  settings.set("topology.nodes", Value::of_integer(trace.ranks()));
+  for (int rank = 0; rank < trace.ranks(); ++rank) {
+    for (const auto stream = trace.open(rank); const Op* op = stream->next({});) {
+      if (!op->has(key::memory) && !op->has(key::context)) continue;
+      settings.set(
+          fmt::format("memory.{}.contexts", op->has(key::memory) ? trace.names.text_of((*op)[key::memory]) : "host"),
+          Value::of_integer(Segments::most_contexts));
+    }
+  }
+  return settings;
+}
+
+}  // namespace
+
+CheckResult check_trace(const std::string& path, const Settings& settings) {
+  check_settings(settings, "");
+  const std::unique_ptr<Trace> trace = read_trace(path);
+  Findings findings(*trace);
+  for (const Trace::Unsupported& each : trace->unsupported) {
+    findings.add("unsupported", each.first_rank, each.first,
+                 fmt::format("{} is not simulated{}{}: {} call{}, of which this is the first", each.call,
+                             each.why.empty() ? "" : ", since ", each.why, each.count, each.count == 1 ? "" : "s"),
+                 each.count);
+  }
+  Settings all = settings.find("topology.kind") == nullptr ? machine_for(*trace) : Settings();
+  all.override_with(settings);
+  CheckResult result;
+  const auto world = std::make_unique<World>(all, *trace);
+  const Checker checker(*world, *trace, findings);
+  try {
+    result.notes = world->run().notes;
+  } catch (const Fault& fault) {
+    findings.add("erroneous", fault.rank, fault.site, fault.rule.what());
+    result.notes.emplace_back("the run could not go on after one of the faults, so there may be more");
+  }
+  if (trace->assumed.contains(Trace::unknown_displacements))
+    result.notes.emplace_back("conflicts cannot be found in a trace without displacements");
+  findings.move_to(result);
+  return result;
+}
+
+}  // namespace breakeven

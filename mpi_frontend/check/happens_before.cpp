@@ -1,0 +1,213 @@
+#include "mpi_frontend/check/happens_before.hpp"
+
+#include <string>
+#include <utility>
+
+#include "mpi_frontend/comm/groups.hpp"
+#include "mpi_frontend/op/keys.hpp"
+#include "mpi_frontend/p2p/messaging.hpp"
+#include "mpi_frontend/rma/access.hpp"
+
+namespace breakeven {
+
+void HappensBefore::enter(Rank& self, Part& part) {
+  const Comm& comm = part.flow.comm;
+  const auto entry = meetings_.try_emplace({comm->context(), part.call, part.round++}).first;
+  if (entry->second == nullptr)
+    entry->second = std::make_shared<Meeting>(Meeting{std::vector<VectorClock>(comm->size())});
+  part.meeting = entry->second;
+  part.meeting->entries[comm.rank] = ranks_[self.id].clock;
+  if (++part.meeting->entered == comm->size()) meetings_.erase(entry);
+}
+
+void HappensBefore::leave(Rank& self, Part& part) {
+  VectorClock& clock = ranks_[self.id].clock;
+  Meeting& meeting = *part.meeting;
+  for (const int source : part.flow.sources) clock.join(meeting.entries[source]);
+  if (!part.flow.from_all || meeting.entered < part.flow.comm->size()) return;
+  if (!meeting.all) meeting.all = VectorClock::join_all(meeting.entries);
+  // After a blocking call, that holds all that this rank knew.
+  if (ranks_[self.id].part && &*ranks_[self.id].part == &part) {
+    clock = *meeting.all;
+    if (meeting.entered == std::ssize(ranks_)) log_.all_know(clock);
+  } else {
+    clock.join(*meeting.all);
+  }
+}
+
+void HappensBefore::before(Rank& self, const Op& op) {
+  RankState& own = ranks_[self.id];
+  own.part.reset();
+  if (op.has(key::win) && self.windows.find(op[key::win]) != nullptr) before_on_window(Win(self, op[key::win]), op);
+  const bool prepares = op.site.spec->name().ends_with("_init");
+  if (prepares) own.persistent.erase(op[key::request]);
+  std::optional<DataFlow> flow = data_flow_of(self, op);
+  if (!flow) return;
+  const std::int64_t call = flow->comm->calls_made(flow->comm.rank);
+  Part part{std::move(*flow), call};
+  if (prepares) {
+    own.persistent.emplace(op[key::request], std::move(part));
+  } else {
+    enter(self, own.part.emplace(std::move(part)));
+  }
+}
+
+void HappensBefore::after(Rank& self, const Op& op) {
+  RankState& own = ranks_[self.id];
+  if (own.part) leave(self, *own.part);
+  if (op.has(key::win) && self.windows.find(op[key::win]) != nullptr) after_on_window(Win(self, op[key::win]), op);
+}
+
+HappensBefore::Promise& HappensBefore::promise_of(Request& request) {
+  Promise& promise = promises_[&request];
+  promise.request = &request;
+  return promise;
+}
+
+void HappensBefore::on_started(Request& request) {
+  Rank& self = request.owner;
+  RankState& own = ranks_[self.id];
+  if (own.part) promise_of(request).part = std::exchange(own.part, std::nullopt);
+  for (auto& [name, part] : own.persistent) {
+    const RequestHandle* handle = self.requests.find(name);
+    if (handle == nullptr || handle->active != &request || handle->persistent == nullptr) continue;
+    enter(self, part);
+    promise_of(request).part = part;
+  }
+}
+
+void HappensBefore::on_taken(Request& request) {
+  auto found = promises_.extract(&request);
+  if (found.empty()) return;
+  Promise& promise = found.mapped();
+  ranks_[request.owner.id].clock.join(promise.clock);
+  if (promise.part) leave(request.owner, *promise.part);
+  complete(request.owner.id, promise.fetch);
+}
+
+void HappensBefore::on_sent(const Letter& letter) { letters_[&letter] = ranks_[letter.source].clock; }
+void HappensBefore::on_posted(Receive& receive) { promise_of(receive).clock = ranks_[receive.owner.id].clock; }
+void HappensBefore::on_probed(Rank& self, const Letter& letter) { ranks_[self.id].clock.join(letters_[&letter]); }
+
+void HappensBefore::on_matched(const Letter& letter, Request* sending, Receive& receive) {
+  if (sending != nullptr) promise_of(*sending).clock = promise_of(receive).clock;
+  promise_of(receive).clock = letters_[&letter];
+  letters_.erase(&letter);
+}
+
+void HappensBefore::complete(int rank, const std::shared_ptr<Completion>& completion) {
+  if (completion == nullptr || completion->tick > 0) return;
+  VectorClock& clock = ranks_[rank].clock;
+  *completion = {rank, clock.at(rank) + 1};
+  clock.raise(rank, completion->tick);
+}
+
+void HappensBefore::complete(const Win& win, int target, bool updates_too) {
+  std::map<int, Open>& targets = ranks_[win.self.id].open[win.window.comm->context()];
+  const auto end = target == any ? targets.end() : targets.upper_bound(target);
+  for (auto at = target == any ? targets.begin() : targets.lower_bound(target); at != end;) {
+    Open& open = at->second;
+    complete(win.self.id, std::exchange(open.reads, nullptr));
+    for (const auto& fetch : std::exchange(open.requested, {})) complete(win.self.id, fetch);
+    if (updates_too) complete(win.self.id, std::exchange(open.updates, nullptr));
+    at = open.updates == nullptr ? targets.erase(at) : std::next(at);
+  }
+}
+
+void HappensBefore::before_on_window(const Win& win, const Op& op) {
+  const std::string& name = op.site.spec->name();
+  const int window = win.window.comm->context();
+  RankState& own = ranks_[win.self.id];
+  if (name == "win_fence" || name == "win_allflushall" || name == "win_free") complete(win, any, true);
+  for (const std::int64_t further : op[key::wins]) {
+    if (const WindowHandle* handle = win.self.windows.find(static_cast<Name>(further)))
+      complete(Win(win.self, *handle), any, true);
+  }
+  if (name == "win_free") own.open.erase(window);
+  if (name == "win_post") {
+    for (const int origin : group_in(win.self, op, *win.window.comm))
+      handovers_[{window, win.me, origin, 1}].push_back({own.clock});
+  }
+  if (name != "win_complete" || win.origin.epoch != OriginState::Epoch::start) return;
+  // Updates are complete only when their target's win_wait returns.
+  complete(win, any, false);
+  for (const int target : win.origin.access_group)
+    handovers_[{window, win.me, target, 0}].push_back({own.clock, own.open[window][target].updates});
+  own.open[window].clear();
+}
+
+void HappensBefore::take_handover(const Win& win, int from, bool posts) {
+  const auto found = handovers_.find({win.window.comm->context(), from, win.me, posts ? 1 : 0});
+  if (found == handovers_.end()) return;
+  ranks_[win.self.id].clock.join(found->second.front().clock);
+  complete(win.self.id, found->second.front().updates);
+  found->second.pop_front();
+  if (found->second.empty()) handovers_.erase(found);
+}
+
+void HappensBefore::after_on_window(const Win& win, const Op& op) {
+  const std::string& name = op.site.spec->name();
+  if (name.starts_with("win_flush") || name.starts_with("win_unlock"))
+    complete(win, op.has(key::target) ? op[key::target] : any, !name.starts_with("win_flush_local"));
+  if (name == "win_start") {
+    for (const int target : win.origin.access_group) take_handover(win, target, true);
+  }
+  if (name == "win_wait" || (name == "win_test" && win.self.outcome.flag)) {
+    for (const int origin : win.target(win.me).exposure_group) take_handover(win, origin, false);
+  }
+  if (op.has(key::bytes))
+    ranks_[win.self.id].exposed[number_of(op[op.has(key::buf) ? key::buf : key::win])] = win.window.weak_from_this();
+}
+
+void HappensBefore::log(const Win& win, LoggedAccess access, int target) {
+  using enum LoggedAccess::Lock;
+  const HeldLock* held = win.origin.locks.find(lock_key(target));
+  access.lock = win.origin.epoch == OriginState::Epoch::lock_all ? shared
+                : held == nullptr                                ? none
+                : held->exclusive                                ? exclusive
+                                                                 : shared;
+  access.origin = win.self.id;
+  access.target = win.world_rank(target);
+  access.window = win.window.comm->context();
+  access.site = win.self.site;
+  log_.add(access, ranks_[win.self.id].clock,
+           [this](const LoggedAccess& earlier, const LoggedAccess& later) { on_race(earlier, later); });
+}
+
+void HappensBefore::on_access(const Win& win, const Access& access) {
+  using enum LoggedAccess::Kind;
+  Open& open = ranks_[win.self.id].open[win.window.comm->context()][access.target];
+  const bool is_requested = !access.updates() && access.request != nullptr;
+  std::shared_ptr<Completion>& completion = is_requested       ? open.requested.emplace_back()
+                                            : access.updates() ? open.updates
+                                                               : open.reads;
+  if (completion == nullptr) completion = std::make_shared<Completion>();
+  if (is_requested) promise_of(*access.request).fetch = completion;
+  log(win,
+      {.kind = access.atomic      ? atomic
+               : access.updates() ? put
+                                  : get,
+       .operation = access.operation,
+       .keeps_order = access.atomic && win.window.hints.orders(access.fetches, access.updates()),
+       .region = access.at_target,
+       .completion = completion},
+      access.target);
+}
+
+void HappensBefore::on_touch(Rank& self, const Buffer& buffer, bool writes) {
+  const auto& exposed = ranks_[self.id].exposed;
+  const auto found = exposed.find(buffer.address().object);
+  const std::shared_ptr<Window> window = found == exposed.end() ? nullptr : found->second.lock();
+  if (window == nullptr) return;
+  const Win win(self, WindowHandle{window, window->comm->rank_of(self.id)});
+  const auto completion = std::make_shared<Completion>();
+  log(win,
+      {.kind = writes ? LoggedAccess::Kind::store : LoggedAccess::Kind::load,
+       .operation = writes ? Operator::replace : Operator::no_op,
+       .region = buffer,
+       .completion = completion},
+      win.me);
+  complete(self.id, completion);
+}
+
+}  // namespace breakeven

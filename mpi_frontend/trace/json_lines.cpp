@@ -1,0 +1,97 @@
+// Our own format.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "mpi_frontend/trace/formats.hpp"
+#include "mpi_frontend/trace/line_parser.hpp"
+#include "sim/errors.hpp"
+#include "sim/json.hpp"
+#include "sim/lines.hpp"
+
+namespace breakeven {
+namespace {
+
+class Reader {
+ public:
+  explicit Reader(Trace& trace) : trace_(trace) {}
+
+  void read(std::uint32_t file) {
+    Lines lines(trace_.files[file]);
+    const bool is_recorded = read_header(file, lines);
+    while (const auto text = lines.next()) {
+      const TraceLine* line = nullptr;
+      try {
+        line = &parser_->parse(*text, file, lines.number());
+      } catch (const InputError& error) {
+        const bool is_truncated = lines.is_cut() && std::string_view(error.what()).starts_with("bad JSON");
+        if (is_truncated && is_recorded) break;
+        lines.fail(is_truncated ? "bad JSON: the last line is truncated or incomplete" : error.what());
+      }
+      add(*line);
+    }
+    any_is_recorded_ = any_is_recorded_ || is_recorded;
+  }
+
+  void find_cut() {
+    const auto unfinished = std::ranges::count(finalized_, false);
+    if (!any_is_recorded_ || unfinished == 0) return;
+    trace_.cut = fmt::format("{} of {} ranks do not reach finalize, the first being rank {}", unfinished,
+                             trace_.ranks(), std::ranges::find(finalized_, false) - finalized_.begin());
+  }
+
+ private:
+  /// Returns whether the recorder wrote the file.
+  bool read_header(std::uint32_t file, Lines& lines) {
+    const auto text = lines.next();
+    if (!text) lines.fail(R"(the file is empty; a trace starts with {"breakeven_trace": 1, "ranks": N})");
+    const Value header = parse_json(*text, {trace_.files[file], static_cast<int>(lines.number())});
+    check_format_version(header, "trace");
+    header.allow_only({"breakeven_trace", "ranks", "recorded", "assumed"});
+    const auto ranks = static_cast<int>(header.at("ranks").as_integer(1, most_ranks));
+    if (!parser_) {
+      trace_.set_ranks(ranks);
+      parser_.emplace(trace_.names, ranks);
+      finalized_.resize(ranks);
+    }
+    if (ranks != trace_.ranks())
+      header.at("ranks").fail(fmt::format("{} here, but {} in {}", ranks, trace_.ranks(), trace_.files[0]));
+    if (const Value* assumed = header.find("assumed")) {
+      for (const Value& each : assumed->members()) trace_.assumed[each.key()] += each.as_integer(0, 1'000'000'000'000);
+    }
+    return header.find("recorded") != nullptr;
+  }
+
+  void add(const TraceLine& line) {
+    const bool finalizes = line.op.site.spec == finalize_;
+    if (line.for_all) trace_.add_for_all(line.op);
+    if (line.for_all && finalizes) finalized_.assign(finalized_.size(), true);
+    for (const int rank : line.ranks) {
+      trace_.add(rank, line.op);
+      if (finalizes) finalized_[rank] = true;
+    }
+  }
+
+  Trace& trace_;
+  std::optional<LineParser> parser_;
+  const OpSpec* finalize_ = &op_named("finalize");
+  std::vector<bool> finalized_;
+  bool any_is_recorded_ = false;
+};
+
+}  // namespace
+
+void read_json_lines(const std::vector<std::string>& files, Trace& into) {
+  into.files = files;
+  Reader reader(into);
+  for (std::uint32_t file = 0; file < files.size(); ++file) reader.read(file);
+  reader.find_cut();
+}
+
+}  // namespace breakeven

@@ -1,0 +1,93 @@
+#include "mpi_frontend/trace/writer.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "mpi_frontend/trace/trace.hpp"
+#include "sim/json.hpp"
+#include "sim/text.hpp"
+#include "sim/units.hpp"
+
+namespace breakeven {
+namespace {
+
+std::string item_text(const KeyInfo& key, std::int64_t value, const Names& names) {
+  const auto name_text = [&](Name name) { return json_string(names.text_of(name)); };
+  switch (key.syntax) {
+    case Syntax::time: return fmt::format(R"("{}ps")", value);
+    case Syntax::flag: return value != 0 ? "true" : "false";
+    case Syntax::peer:
+    case Syntax::source:
+    case Syntax::tag:
+    case Syntax::color: return value == any ? R"("any")" : value < 0 ? "null" : std::to_string(value);
+    case Syntax::name:
+    case Syntax::comm:
+    case Syntax::type:
+    case Syntax::new_type:
+    case Syntax::new_operator: return name_text(static_cast<Name>(value));
+    case Syntax::reduction: {
+      const auto operation = static_cast<Operator>(value);
+      return is_user_defined(operation) ? name_text(name_of_user(operation))
+                                        : fmt::format(R"("{}")", name_of(operation));
+    }
+    case Syntax::choice: return json_string(split(key.choices, ',')[value]);
+    case Syntax::choices: {
+      std::vector<std::string> chosen;
+      for (const std::string& choice : split(key.choices, ',')) {
+        if (std::exchange(value, value / 2) % 2 == 1) chosen.push_back(json_string(choice));
+      }
+      return fmt::format("[{}]", join(chosen, ","));
+    }
+    default: return std::to_string(value);
+  }
+}
+
+std::string value_text(const KeyInfo& key, List values, const Names& names) {
+  if (!key.is_list) return item_text(key, values[0], names);
+  const auto name_text = [&](std::int64_t name) { return json_string(names.text_of(static_cast<Name>(name))); };
+  if (key.syntax == Syntax::group && !values.empty() && values[0] < 0) return name_text(-values[0]);
+  std::vector<std::string> items;
+  for (std::size_t at = 0; at < values.size();
+       at += key.syntax == Syntax::info || key.syntax == Syntax::numbers ? 2 : 1) {
+    if (key.syntax == Syntax::info) {
+      items.push_back(name_text(values[at]) + ":" + name_text(values[at + 1]));
+    } else if (key.syntax == Syntax::numbers) {
+      items.push_back(fmt::format("{:.21g}", number_at(values, at / 2)));
+    } else {
+      items.push_back(item_text(key, values[at], names));
+    }
+  }
+  return key.syntax == Syntax::info ? "{" + join(items, ",") + "}" : "[" + join(items, ",") + "]";
+}
+
+}  // namespace
+
+std::string line_for(int rank, const Op& op, const Names& names) {
+  std::string line = fmt::format(R"({{"rank":{},"op":"{}")", rank, op.site.op_name());
+  for (std::size_t slot = 0; slot < op.site.spec->keys().size(); ++slot) {
+    const KeyInfo& key = *op.site.spec->keys()[slot];
+    if (op.has_slot(slot)) line += fmt::format(R"(,"{}":{})", key.name, value_text(key, op.values_in(slot), names));
+  }
+  return line + "}\n";
+}
+
+std::string header_for(int ranks) { return fmt::format("{{\"breakeven_trace\": 1, \"ranks\": {}}}\n", ranks); }
+
+void write_trace(Trace& trace, const std::function<void(std::string_view)>& write) {
+  Value header = parse_json(header_for(trace.ranks()), {});
+  Value assumed = Value::object();
+  for (const auto& [what, count] : trace.assumed) assumed.add(what, Value::of_integer(count));
+  if (!trace.assumed.empty()) header.add("assumed", assumed);
+  if (trace.is_cut()) header.add("recorded", Value::object());
+  write(header.to_json() + '\n');
+  for (int rank = 0; rank < trace.ranks(); ++rank) {
+    const std::unique_ptr<OpStream> stream = trace.open(rank);
+    while (const Op* op = stream->next({})) write(line_for(rank, *op, trace.names));
+  }
+}
+
+}  // namespace breakeven

@@ -1,0 +1,25 @@
+# By itself, this builds libbreakeven-record.so for the MPI that CMake finds. As a part of breakeven, it builds one for
+# each of Debian's two.
+cmake_minimum_required(VERSION 3.12)
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  project(breakeven-record LANGUAGES C CXX)
+endif()
+
+function(add_recorder name mpi)
+  add_library(${name} MODULE call.cpp outcome.cpp recording.cpp trace_file.cpp unmodelled.cpp wrappers.cpp)
+  set_target_properties(${name} PROPERTIES CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden)
+  target_compile_definitions(${name} PRIVATE MPICH_SKIP_MPICXX OMPI_SKIP_MPICXX)
+  target_compile_options(${name} PRIVATE -O2 -Wno-deprecated-declarations)
+  target_link_libraries(${name} PRIVATE ${mpi} ${CMAKE_DL_LIBS})
+endfunction()
+
+if(PROJECT_NAME STREQUAL breakeven-record)
+  find_package(MPI REQUIRED COMPONENTS C)
+  add_recorder(breakeven-record MPI::MPI_C)
+  install(TARGETS breakeven-record DESTINATION lib)
+else()
+  foreach(mpi IN LISTS real_mpis)
+    add_recorder(breakeven-record-${mpi} PkgConfig::${mpi})
+    without_sanitizers(breakeven-record-${mpi})
+  endforeach()
+endif()

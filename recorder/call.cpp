@@ -1,0 +1,249 @@
+// A call's arguments.
+
+#include "call.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace breakeven::recorder {
+namespace {
+
+std::string& line_buffer() {
+  [[gnu::tls_model("initial-exec")]] static thread_local std::string* line = nullptr;
+  // It is never freed, since a program may call MPI as its thread ends.
+  if (line == nullptr) line = new std::string;
+  return *line;
+}
+
+}  // namespace
+
+Call::Call(const std::string& op) : op_(op), line_(line_buffer()) {
+  is_inside = true;
+  ((line_ = all_.line_start) += op) += '"';
+  if (all_.threads_inside++ > 0) unsupported("another thread was inside MPI at the same time");
+}
+
+Call::~Call() { is_inside = false; }
+
+Call& Call::unsupported(const char* why) {
+  if (unsupported_ == nullptr) unsupported_ = why;
+  return *this;
+}
+
+std::string& Call::open(const char* key) { return ((line_ += ",\"") += key) += "\":"; }
+
+Call& Call::number(const char* key, std::int64_t value) {
+  append_number(open(key), value);
+  return *this;
+}
+
+Call& Call::flag(const char* key, int value) {
+  open(key) += value != 0 ? "true" : "false";
+  return *this;
+}
+
+Call& Call::text(const char* key, std::string_view value) {
+  append_quoted(open(key), value);
+  return *this;
+}
+
+Call& Call::seconds(const char* key, double value) {
+  append_number(open(key), std::llround(value * 1e12));
+  line_ += "e-12";
+  return *this;
+}
+
+Call& Call::peer(const char* key, int rank) { return rank == MPI_PROC_NULL ? text(key, "null") : number(key, rank); }
+Call& Call::color(int value) { return value == MPI_UNDEFINED ? text("color", "undefined") : number("color", value); }
+
+Call& Call::awaits(int source, const char* tag_key, int tag) {
+  has_wildcard_ = source != MPI_PROC_NULL && (source == MPI_ANY_SOURCE || tag == MPI_ANY_TAG);
+  source == MPI_ANY_SOURCE ? text("from", "any") : peer("from", source);
+  return tag == MPI_ANY_TAG ? text(tag_key, "any") : number(tag_key, tag);
+}
+
+Call& Call::assertions(int bits) {
+  std::vector<const char*> given;
+  for (const auto& [bit, name] : {std::pair<int, const char*>(MPI_MODE_NOCHECK, "nocheck"),
+                                  {MPI_MODE_NOSTORE, "nostore"},
+                                  {MPI_MODE_NOPUT, "noput"},
+                                  {MPI_MODE_NOPRECEDE, "noprecede"},
+                                  {MPI_MODE_NOSUCCEED, "nosucceed"}}) {
+    if ((bits & bit) != 0) given.push_back(name);
+  }
+  return given.empty() ? *this
+                       : list("assert", given.size(), [&](std::int64_t at) { append_quoted(line_, given[at]); });
+}
+
+Call& Call::info(MPI_Info hints) {
+  int count = 0;
+  if (hints != MPI_INFO_NULL) MPI_Info_get_nkeys(hints, &count);
+  if (count == 0) return *this;
+  open("info");
+  for (int at = 0; at < count; ++at) {
+    std::array<char, MPI_MAX_INFO_KEY + 1> key{};
+    std::array<char, MPI_MAX_INFO_VAL + 1> value{};
+    int found = 0;
+    MPI_Info_get_nthkey(hints, at, key.data());
+    MPI_Info_get(hints, key.data(), MPI_MAX_INFO_VAL, value.data(), &found);
+    append_quoted(line_ += at == 0 ? '{' : ',', key.data());
+    append_quoted(line_ += ':', value.data());
+  }
+  line_ += '}';
+  return *this;
+}
+
+Call& Call::reduce(MPI_Op op) {
+  static const std::pair<MPI_Op, const char*> predefined[] = {
+      {MPI_SUM, "sum"},       {MPI_PROD, "prod"},     {MPI_MAX, "max"},         {MPI_MIN, "min"},    {MPI_LAND, "land"},
+      {MPI_LOR, "lor"},       {MPI_LXOR, "lxor"},     {MPI_BAND, "band"},       {MPI_BOR, "bor"},    {MPI_BXOR, "bxor"},
+      {MPI_MAXLOC, "maxloc"}, {MPI_MINLOC, "minloc"}, {MPI_REPLACE, "replace"}, {MPI_NO_OP, "no_op"}};
+  for (const auto& [handle, name] : predefined) {
+    if (handle == op) return text("reduce", name);
+  }
+  return named("reduce", all_.operators, bits_of(op));
+}
+
+void Call::append_name(const HandleNames& names, int number) {
+  append_number((line_ += '"') += names.letter, number);
+  line_ += '"';
+}
+
+Call& Call::named(const char* key, const HandleNames& names, std::uintptr_t handle) {
+  const HandleNames::Entry* entry = names.find(handle);
+  if (entry == nullptr) return unsupported("it uses what an unsupported call made");
+  open(key);
+  append_name(names, entry->number);
+  return *this;
+}
+
+Call& Call::frees(const char* key, HandleNames& names, std::uintptr_t handle) {
+  const auto known = names.take(handle, nullptr);
+  if (known.empty()) return unsupported("it uses what an unsupported call made");
+  names.release(known.mapped().number);
+  open(key);
+  append_name(names, known.mapped().number);
+  return *this;
+}
+
+// Queries such as MPI_Comm_remote_group and MPI_Type_get_contents give out handles too. Freeing those ends the query.
+Call& Call::freed_group(MPI_Group* handle) {
+  is_silent_ = all_.groups.find(bits_of(*handle)) == nullptr;
+  return frees("group", all_.groups, bits_of(*handle));
+}
+
+Call& Call::freed_type(MPI_Datatype* handle) {
+  is_silent_ = all_.types.find(bits_of(*handle)) == nullptr;
+  return frees("type", all_.types, bits_of(*handle));
+}
+
+Call& Call::freed_memory(void* base) {
+  is_silent_ = all_.memories.find(bits_of(base)) == nullptr;
+  return frees("buf", all_.memories, bits_of(base));
+}
+
+Call& Call::comm(MPI_Comm handle) {
+  if (handle == MPI_COMM_SELF) text("comm", "self");
+  if (handle != MPI_COMM_SELF && handle != MPI_COMM_WORLD) named("comm", all_.comms, bits_of(handle));
+  if (unsupported_ == nullptr) comm_ = handle;
+  return *this;
+}
+
+Call& Call::new_comm(MPI_Comm* handle) {
+  new_comm_ = handle;
+  return makes("new", all_.comms, handle);
+}
+
+Call& Call::group(const char* key, MPI_Group handle) {
+  return handle == MPI_GROUP_EMPTY ? text(key, "empty") : named(key, all_.groups, bits_of(handle));
+}
+
+void Call::append_type(MPI_Datatype handle) {
+  if (const HandleNames::Entry* entry = all_.types.find(bits_of(handle))) return append_name(all_.types, entry->number);
+  const std::string* name = all_.predefined_name(handle);
+  if (name == nullptr) unsupported("its datatype is not simulated");
+  if (name != nullptr) ((line_ += '"') += *name) += '"';
+}
+
+Call& Call::type(const char* key, MPI_Datatype handle) {
+  open(key);
+  append_type(handle);
+  return *this;
+}
+
+Call& Call::types(const char* key, const MPI_Datatype* handles, std::int64_t count) {
+  return list(key, count, [&](std::int64_t at) { append_type(handles[at]); });
+}
+
+int Call::size() const {
+  int count = 0;
+  if (comm_ != MPI_COMM_NULL) MPI_Comm_size(comm_, &count);
+  return count;
+}
+
+int Call::rank() const {
+  int own = 0;
+  if (comm_ != MPI_COMM_NULL) MPI_Comm_rank(comm_, &own);
+  return own;
+}
+
+int Call::dimensions() const { return degrees(comm_).first / 2; }
+
+std::pair<int, int> Call::degrees(MPI_Comm of) {
+  int kind = MPI_UNDEFINED;
+  int in = 0;
+  int out = 0;
+  int weighted = 0;
+  if (of != MPI_COMM_NULL) MPI_Topo_test(of, &kind);
+  if (kind == MPI_DIST_GRAPH) MPI_Dist_graph_neighbors_count(of, &in, &out, &weighted);
+  if (kind == MPI_CART) MPI_Cartdim_get(of, &in);
+  return kind == MPI_CART ? std::pair(2 * in, 2 * in) : std::pair(in, out);
+}
+
+void Call::append_request(MPI_Request* handle) {
+  const auto& known = taken_.emplace_back(all_.requests.take(bits_of(*handle), handle));
+  known.empty() ? void(line_ += "null") : append_name(all_.requests, known.mapped().number);
+}
+
+Call& Call::request(MPI_Request* handle) {
+  open("request");
+  append_request(requests_ = handle);
+  return *this;
+}
+
+Call& Call::requests(MPI_Request* handles, int count) {
+  requests_ = handles;
+  taken_.reserve(std::max(count, 0));
+  return list("requests", count, [&](std::int64_t at) { append_request(handles + at); });
+}
+
+Call& Call::status(MPI_Status*& given) { return statuses(given); }
+
+Call& Call::statuses(MPI_Status*& given) {
+  const bool is_needed = has_wildcard_ || std::any_of(taken_.begin(), taken_.end(), [](const auto& each) {
+                           return !each.empty() && each.mapped().wildcard_at >= 0;
+                         });
+  // Both libraries have one value for MPI_STATUS_IGNORE and MPI_STATUSES_IGNORE.
+  if (is_needed && given == MPI_STATUS_IGNORE) {
+    own_statuses_.resize(taken_.size() + 1);
+    given = own_statuses_.data();
+  }
+  if (is_needed) statuses_ = given;
+  return *this;
+}
+
+Call& Call::polls(const int* succeeded) {
+  succeeded_ = succeeded;
+  return *this;
+}
+
+Call& Call::index(const int* chosen) { return indices(nullptr, chosen); }
+
+Call& Call::indices(const int* count, const int* chosen) {
+  chosen_count_ = count;
+  chosen_ = chosen;
+  return *this;
+}
+
+}  // namespace breakeven::recorder

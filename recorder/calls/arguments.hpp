@@ -1,0 +1,131 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <cctype>
+#include <numeric>
+#include <string>
+#include <vector>
+
+namespace breakeven {
+
+/// "MPI_Send_c" is the op "send_c".
+inline std::string op_name_of(std::string function) {
+  function.erase(0, function.find('_') + 1);
+  for (char& letter : function) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return function == "op_create_c" ? "op_create" : function;
+}
+
+/// The words of all.inc that are made of simpler ones. `Call` has those: the recorder's writes a line of a trace, and
+/// the simulator's builds an op.
+template <class Call>
+class Arguments {
+ public:
+  /// In place, the count and the type mean nothing.
+  Call& data(const void* buf, MPI_Count count, MPI_Datatype type) {
+    return buf == MPI_IN_PLACE ? c().buffer("buf", buf)
+                               : c().buffer("buf", buf).number("count", count).type("type", usable(type, count));
+  }
+
+  Call& result(const void* buf, MPI_Count count, MPI_Datatype type) {
+    c().buffer("result", buf);
+    return buf == MPI_IN_PLACE ? c() : c().number("result_count", count).type("result_type", usable(type, count));
+  }
+
+  Call& sends(const void* buf, MPI_Count count, MPI_Datatype type, int to, int tag, MPI_Comm comm) {
+    return c().comm(comm).peer("to", to).number("tag", tag).data(buf, count, type);
+  }
+
+  Call& root(int rank) { return c().number("root", rank); }
+
+  Call& reduces(const void* buf, const void* into, MPI_Datatype type, MPI_Op op) {
+    return c().buffer("buf", buf).buffer("result", into).type("type", type).reduce(op);
+  }
+
+  template <class Count, class Displacement>
+  Call& blocks(const void* buf, int peers, const Count* counts, const Displacement* displs, MPI_Datatype type) {
+    c().buffer("buf", buf);
+    return buf == MPI_IN_PLACE
+               ? c()
+               : c().numbers("sendcounts", counts, peers).numbers("sdispls", displs, peers).type("type", type);
+  }
+
+  template <class Count, class Displacement>
+  Call& result_blocks(const void* buf, int peers, const Count* counts, const Displacement* displs, MPI_Datatype type) {
+    return c()
+        .buffer("result", buf)
+        .numbers("recvcounts", counts, peers)
+        .numbers("rdispls", displs, peers)
+        .type("result_type", type);
+  }
+
+  template <class Count, class Displacement>
+  Call& typed_blocks(const void* buf, int peers, const Count* counts, const Displacement* displs,
+                     const MPI_Datatype* types) {
+    c().buffer("buf", buf);
+    return buf == MPI_IN_PLACE ? c()
+                               : c().numbers("sendcounts", counts, peers)
+                                     .numbers("sdispls", displs, peers)
+                                     .types("sendtypes", usable(types, counts, peers).data(), peers);
+  }
+
+  template <class Count, class Displacement>
+  Call& typed_result_blocks(const void* buf, int peers, const Count* counts, const Displacement* displs,
+                            const MPI_Datatype* types) {
+    return c()
+        .buffer("result", buf)
+        .numbers("recvcounts", counts, peers)
+        .numbers("rdispls", displs, peers)
+        .types("recvtypes", usable(types, counts, peers).data(), peers);
+  }
+
+  Call& flags(const char* key, const int* values, int count) {
+    std::vector<int> truths;
+    for (int at = 0; at < count; ++at) truths.push_back(values[at] != 0 ? 1 : 0);
+    return c().numbers(key, truths.data(), count);
+  }
+
+  Call& ranges(const int (*triples)[3], int count) {
+    std::vector<int> flat;
+    for (int at = 0; at < count; ++at) flat.insert(flat.end(), triples[at], triples[at] + 3);
+    return c().numbers("ranges", flat.data(), 3 * count);
+  }
+
+  Call& edges(int count, const int* sources, const int* degrees, const int* destinations) {
+    const int total = count > 0 ? std::accumulate(degrees, degrees + count, 0) : 0;
+    return c()
+        .numbers("sources", sources, count)
+        .numbers("degrees", degrees, count)
+        .numbers("destinations", destinations, total);
+  }
+
+  Call& window(MPI_Aint bytes, MPI_Aint unit, MPI_Info info, MPI_Comm comm, MPI_Win* win) {
+    return c().comm(comm).number("bytes", bytes).number("disp_unit", unit).info(info).new_win(win);
+  }
+
+  Call& attached(const void* buf) { return c().buffer("buf", buf).number("address", reinterpret_cast<MPI_Aint>(buf)); }
+  Call& at(MPI_Win win, int target, MPI_Aint disp) { return c().win(win).peer("target", target).number("disp", disp); }
+  Call& there(MPI_Count count, MPI_Datatype type) {
+    return c().number("target_count", count).type("target_type", usable(type, count));
+  }
+
+ private:
+  friend Call;
+  Arguments() = default;
+
+  Call& c() { return static_cast<Call&>(*this); }
+
+  /// Libraries take any datatype for a count of 0.
+  static MPI_Datatype usable(MPI_Datatype type, MPI_Count count) {
+    return count == 0 && type == MPI_DATATYPE_NULL ? MPI_BYTE : type;
+  }
+
+  template <class Count>
+  static std::vector<MPI_Datatype> usable(const MPI_Datatype* types, const Count* counts, int peers) {
+    std::vector<MPI_Datatype> all;
+    for (int peer = 0; peer < peers; ++peer) all.push_back(counts[peer] == 0 ? MPI_BYTE : types[peer]);
+    return all;
+  }
+};
+
+}  // namespace breakeven

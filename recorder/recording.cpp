@@ -1,0 +1,170 @@
+#include "recording.hpp"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdio>
+#include <cstdlib>
+
+#include "calls/arguments.hpp"
+
+namespace breakeven::recorder {
+namespace {
+
+constexpr std::string_view simulated_types =
+    " byte int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t float double long_double char wchar aint "
+    "offset"
+    " count packed integer logical float_int double_int long_int 2int short_int long_double_int 2real 2double_precision"
+    " signed_char short int long long_long long_long_int unsigned_char unsigned_short unsigned unsigned_long"
+    " unsigned_long_long c_bool cxx_bool c_complex c_float_complex c_double_complex c_long_double_complex "
+    "cxx_float_complex"
+    " cxx_double_complex cxx_long_double_complex real double_precision complex double_complex character 2integer "
+    "integer1"
+    " integer2 integer4 integer8 real4 real8 complex8 complex16 ";
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+/// With more ranks than cores, the wall clock would count the other ranks' turns.
+clockid_t chosen_clock() {
+  const std::string asked = variable("BREAKEVEN_RECORD_CLOCK");
+  const std::string here = variable("MPI_LOCALNRANKS") + variable("OMPI_COMM_WORLD_LOCAL_SIZE");
+  const bool is_crowded = std::strtol(here.c_str(), nullptr, 10) > sysconf(_SC_NPROCESSORS_ONLN);
+  return asked == "cpu" || (asked != "wall" && is_crowded) ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC;
+}
+
+/// The first line of it.
+std::string library_version() {
+  std::string version(1 << 13, '\0');
+  int length = 0;
+  MPI_Get_library_version(version.data(), &length);
+  return version.substr(0, version.find_first_of(std::string_view("\n,\0", 3)));
+}
+
+std::string file_name(const std::string& folder, int rank, int ranks) {
+  const std::string number = std::to_string(rank);
+  return folder + "/rank-" + std::string(std::to_string(ranks - 1).size() - number.size(), '0') + number + ".jsonl";
+}
+
+}  // namespace
+
+int HandleNames::reserve() {
+  if (spare_.empty()) return used_++;
+  const int number = spare_.back();
+  spare_.pop_back();
+  return number;
+}
+
+const HandleNames::Entry* HandleNames::find(std::uintptr_t handle) const {
+  const auto found = table.lower_bound({handle, nullptr});
+  return found != table.end() && found->first.first == handle ? &found->second : nullptr;
+}
+
+HandleNames::Table::node_type HandleNames::take(std::uintptr_t handle, const void* place) {
+  auto found = table.find({handle, place});
+  if (found == table.end()) found = table.lower_bound({handle, nullptr});
+  return found != table.end() && found->first.first == handle ? table.extract(found) : Table::node_type();
+}
+
+void Recording::start() {
+  const std::string folder = variable("BREAKEVEN_RECORD");
+  if (folder.empty() || active != nullptr) return;
+#ifdef OPEN_MPI
+  constexpr bool is_for_open_mpi = true;
+#else
+  constexpr bool is_for_open_mpi = false;
+#endif
+  if ((library_version().rfind("Open MPI", 0) == 0) != is_for_open_mpi) {
+    std::fprintf(stderr, "breakeven: the program uses %s, but this recorder was built for another MPI: see --mpi\n",
+                 library_version().c_str());
+    _exit(2);
+  }
+  int rank = 0;
+  int ranks = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  active = new Recording(folder, rank, ranks);
+}
+
+void Recording::stop() {
+  if (active == nullptr) return;
+  active->add_compute(active->now());
+  active->write(active->line_start + "finalize\"}\n");
+  delete std::exchange(active, nullptr);
+}
+
+Recording::Recording(const std::string& folder, int rank, int ranks)
+    : line_start(R"({"rank":)" + std::to_string(rank) + R"(,"op":")"),
+      file(file_name(folder, rank, ranks)),
+      clock_(chosen_clock()) {
+  std::string header = R"({"breakeven_trace": 1, "ranks": )" + std::to_string(ranks) + R"(, "recorded": {"mpi": )";
+  append_quoted(header, library_version());
+  file.append(header + R"(, "clock": ")" + (shares_cores() ? "cpu" : "wall") + "\"}}\n" + line_start + "init\"}\n");
+  std::int64_t least = INT64_MAX;
+  for (int trial = 0; trial < 64; ++trial) {
+    const std::int64_t first = now();
+    least = std::min(least, now() - first);
+  }
+  clock_cost_ = least;
+  leave();
+}
+
+std::int64_t Recording::now() const {
+  timespec time{};
+  clock_gettime(clock_, &time);
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
+
+void Recording::add_compute(std::int64_t entered) {
+  computed_ += std::max<std::int64_t>(entered - left_ - clock_cost_, 0);
+}
+
+std::int64_t Recording::write(std::string_view line) {
+  if (computed_ > 0 || failed_polls > 0) {
+    (compute_line_ = line_start) += R"(compute","time":)";
+    append_number(compute_line_, std::exchange(computed_, 0));
+    compute_line_ += "e-9";
+    if (failed_polls > 0)
+      append_number(compute_line_ += R"(,"progress":true,"polls":)", std::exchange(failed_polls, 0));
+    file.append(compute_line_ += "}\n");
+  }
+  const std::int64_t start = file.size();
+  file.append(line);
+  return start;
+}
+
+const std::string* Recording::predefined_name(MPI_Datatype type) {
+  if (const auto known = predefined_.find(bits_of(type)); known != predefined_.end()) return &known->second;
+  if (type == MPI_DATATYPE_NULL) return nullptr;
+  std::array<char, MPI_MAX_OBJECT_NAME> given{};
+  int length = 0;
+  MPI_Type_get_name(type, given.data(), &length);
+  const std::string name = op_name_of(given.data());
+  if (std::string_view(given.data()).substr(0, 4) != "MPI_" ||
+      simulated_types.find(' ' + name + ' ') == std::string_view::npos)
+    return nullptr;
+  return &(predefined_[bits_of(type)] = name);
+}
+
+void append_number(std::string& text, std::int64_t number) {
+  std::array<char, 24> digits;
+  text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr - digits.data());
+}
+
+void append_quoted(std::string& text, std::string_view raw) {
+  text += '"';
+  for (const unsigned char letter : raw) {
+    std::array<char, 8> escaped{static_cast<char>(letter)};
+    if (letter < ' ' || letter > '~' || letter == '"' || letter == '\\')
+      std::snprintf(escaped.data(), escaped.size(), "\\u%04x", letter);
+    text += escaped.data();
+  }
+  text += '"';
+}
+
+}  // namespace breakeven::recorder

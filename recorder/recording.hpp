@@ -1,0 +1,97 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <cstdint>
+#include <cstring>
+#include <ctime>
+#include <map>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "trace_file.hpp"
+
+namespace breakeven::recorder {
+
+/// The trace's names for one kind of handle: a letter and a number, which is used again once it is free. A library may
+/// give out one handle several times, so each is kept with the place where the program keeps it.
+class HandleNames {
+ public:
+  struct Entry {
+    int number;
+    std::int64_t wildcard_at = -1;  ///< Where a request's line has room for what it matches.
+  };
+  using Table = std::multimap<std::pair<std::uintptr_t, const void*>, Entry>;
+
+  explicit HandleNames(char its_letter) : letter(its_letter) {}
+
+  int reserve();
+  void release(int number) { spare_.push_back(number); }
+  /// Null if it is not known.
+  const Entry* find(std::uintptr_t handle) const;
+  /// Empty if it is not known.
+  Table::node_type take(std::uintptr_t handle, const void* place);
+
+  const char letter;
+  Table table;
+
+ private:
+  std::vector<int> spare_;
+  int used_ = 0;
+};
+
+/// MPI's handles are integers in MPICH, and pointers in Open MPI.
+template <class Handle>
+std::uintptr_t bits_of(Handle handle) {
+  std::uintptr_t bits = 0;
+  std::memcpy(&bits, &handle, sizeof(Handle));  // NOLINT(bugprone-sizeof-expression)
+  return bits;
+}
+
+/// One rank's recording, from MPI_Init to MPI_Finalize.
+class Recording {
+ public:
+  /// Null if none is asked for, and outside those calls.
+  static inline Recording* active = nullptr;
+  static void start();
+  static void stop();
+
+  /// In nanoseconds.
+  std::int64_t now() const;
+  /// The program computed from its last call until `entered`.
+  void add_compute(std::int64_t entered);
+  /// Writes the computation so far, and then the line. Returns where that starts.
+  std::int64_t write(std::string_view line);
+  void leave() { left_ = now(); }
+  /// Null if the simulator has no such type.
+  const std::string* predefined_name(MPI_Datatype type);
+
+  bool shares_cores() const { return clock_ == CLOCK_THREAD_CPUTIME_ID; }
+
+  std::mutex mutex;
+  int threads_inside = 0;
+  std::int64_t failed_polls = 0;
+  std::string line_start;  ///< Up to the op's name.
+  HandleNames comms{'c'}, groups{'g'}, types{'t'}, windows{'w'}, requests{'r'}, operators{'o'}, memories{'m'};
+  TraceFile file;
+
+ private:
+  Recording(const std::string& folder, int rank, int ranks);
+
+  clockid_t clock_;
+  std::int64_t clock_cost_ = 0;
+  std::int64_t left_ = 0;
+  std::int64_t computed_ = 0;
+  std::string compute_line_;
+  std::unordered_map<std::uintptr_t, std::string> predefined_;
+};
+
+void append_number(std::string& text, std::int64_t number);
+/// As a JSON string.
+void append_quoted(std::string& text, std::string_view raw);
+
+}  // namespace breakeven::recorder
