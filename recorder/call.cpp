@@ -143,6 +143,12 @@ Call& Call::freed_memory(void* base) {
   return frees("buf", all_.memories, bits_of(base));
 }
 
+// mpix keeps communicators of its own as attributes, which MPI_Finalize deletes.
+Call& Call::freed_comm(MPI_Comm* handle) {
+  is_silent_ = all_.is_finalizing && all_.comms.find(bits_of(*handle)) == nullptr;
+  return frees("comm", all_.comms, bits_of(*handle));
+}
+
 Call& Call::comm(MPI_Comm handle) {
   if (handle == MPI_COMM_SELF) text("comm", "self");
   if (handle != MPI_COMM_SELF && handle != MPI_COMM_WORLD) named("comm", all_.comms, bits_of(handle));

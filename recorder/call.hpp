@@ -77,7 +77,7 @@ class Call : public Arguments<Call> {
     return makes("new", all_.operators, handle);
   }
 
-  Call& freed_comm(MPI_Comm* handle) { return frees("comm", all_.comms, bits_of(*handle)); }
+  Call& freed_comm(MPI_Comm* handle);
   Call& freed_group(MPI_Group* handle);
   Call& freed_type(MPI_Datatype* handle);
   Call& freed_win(MPI_Win* handle) { return frees("win", all_.windows, bits_of(*handle)); }

@@ -74,6 +74,7 @@ class Recording {
 
   std::mutex mutex;
   int threads_inside = 0;
+  bool is_finalizing = false;
   std::int64_t failed_polls = 0;
   std::string line_start;  ///< Up to the op's name.
   HandleNames comms{'c'}, groups{'g'}, types{'t'}, windows{'w'}, requests{'r'}, operators{'o'}, memories{'m'};

@@ -42,7 +42,8 @@ WRAP(MPI_Init_thread, (int* argc, char*** argv, int required, int* provided),
      Recording::start(); return error;)
 
 // The library first frees MPI_COMM_SELF's attributes, whose callbacks may communicate, and later what it made itself.
-WRAP(MPI_Finalize, (), const int error = real(); Recording::stop(); return error;)
+WRAP(MPI_Finalize, (), if (Recording::active != nullptr) Recording::active->is_finalizing = true;
+     const int error = real(); Recording::stop(); return error;)
 
 WRAP(
     MPI_Abort, (MPI_Comm comm, int code), if (Call::is_wanted()) {

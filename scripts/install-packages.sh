@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the Debian 12 packages that are missing. Usage: install-packages.sh [build] [test] [lint]
+# Installs the Debian 12 packages that are missing. Usage: install-packages.sh [build] [test] [lint] [global-arrays]
 set -euo pipefail
 
 wanted=()
@@ -11,6 +11,7 @@ for purpose in "$@"; do
         fonts-dejavu-core mpich libmpich-dev)
       ;;
     test) wanted+=(libgtest-dev libgmock-dev libopenmpi-dev openmpi-bin) ;;
+    global-arrays) wanted+=(libglobalarrays-dev libarmci-mpi-dev libscalapack-mpich-dev gfortran) ;;
     lint) wanted+=(git clang-format-19 clang-tidy-19 shellcheck python3 flake8 mypy) ;;
     *)
       echo "unknown purpose: $purpose" >&2

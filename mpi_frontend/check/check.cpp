@@ -91,6 +91,7 @@ class Checker final : public HappensBefore {
     std::optional<DataFlow> collective;
     std::int64_t number = 0;
     bool has_dropped_one = false;  // Others may wait for it.
+    bool has_dropped_collective = false;
     std::set<Name> spoiled;
   };
 
@@ -120,9 +121,10 @@ class Checker final : public HappensBefore {
     bool follows = false;
     for_names(op, false, [&](Name name) { follows = follows || call.spoiled.contains(name); });
     for_names(op, true, [&](Name name) { call.spoiled.insert(name); });
-    call.has_dropped_one = call.has_dropped_one || call.collective || op.has(key::to) || op.has(key::from) ||
-                           op.site.spec->name().starts_with("win_");
+    call.has_dropped_one =
+        call.has_dropped_one || op.has(key::to) || op.has(key::from) || op.site.spec->name().starts_with("win_");
     if (!call.collective) return follows;
+    call.has_dropped_collective = true;
     const Comm& comm = call.collective->comm;
     broken_.emplace(comm->context(), call.number);
     if (comm->calls_made(comm.rank) == call.number) comm->pass_over(comm.rank, op.site);
@@ -142,9 +144,12 @@ class Checker final : public HappensBefore {
   bool is_victim(const Rank& self) const {
     const Call& call = calls_[self.id];
     if (call.collective) return is_in_broken_collective(call);
-    const std::vector<int> awaited = self.waits_for().ranks;
-    if (awaited.empty()) return std::ranges::any_of(calls_, &Call::has_dropped_one);
-    return std::ranges::any_of(awaited, [&](int other) { return calls_[other].has_dropped_one; });
+    const WaitsFor awaited = self.waits_for();
+    const auto owes = [&](const Call& other) {
+      return other.has_dropped_one || (other.has_dropped_collective && awaited.is_collective);
+    };
+    if (awaited.ranks.empty()) return std::ranges::any_of(calls_, owes);
+    return std::ranges::any_of(awaited.ranks, [&](int other) { return owes(calls_[other]); });
   }
 
   bool unstick() {

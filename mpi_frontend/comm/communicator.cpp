@@ -83,7 +83,8 @@ std::int64_t Communicator::enter(const World& world, int member, const Site& sit
   Call& open = open_calls_[number - first_open_call_];
   const Site first_site = open.site;
   const int first_rank = members_[open.first_member];
-  const std::string differs = difference(agreement, open.agreement);
+  const std::string differs =
+      first_site.spec == site.spec && !open.is_spoiled ? difference(agreement, open.agreement) : "";
   const bool is_spoiled = open.is_spoiled;
   if (first_site.spec == site.spec && open.shared != nullptr) shared = open.shared;
   count_in(open);
@@ -112,7 +113,7 @@ void Communicator::count_in(Call& call) {
 }
 
 WaitsFor Communicator::absent_from(std::int64_t call) const {
-  WaitsFor absent{{}, "to make this collective call"};
+  WaitsFor absent{{}, "to make this collective call", true};
   for (int member = 0; member < size(); ++member) {
     if (calls_made_[member] <= call) absent.ranks.push_back(members_[member]);
   }

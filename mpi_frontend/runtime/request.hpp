@@ -14,6 +14,7 @@ namespace breakeven {
 struct WaitsFor {
   std::vector<int> ranks;  ///< In the world.
   std::string what;        ///< What they have yet to do: "to send tag 3".
+  bool is_collective = false;
 };
 
 /// Work that a rank has started and can wait for.

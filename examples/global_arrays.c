@@ -1,0 +1,40 @@
+/* A Global Arrays program in the style of a Fock build: in each step, ranks draw tiles from a shared counter, read
+ * them from one matrix, add them to their mirror images in another, and synchronize. */
+#include <ga.h>
+#include <mpi.h>
+#include <mpix.h>
+#include <stdio.h>
+
+enum { TILE = 8, TILES = 4, SIDE = TILE * TILES, STEPS = 4 };
+
+static void add_mirrored(int from, int to, int row, int column) {
+  double tile[TILE * TILE];
+  double factor = 1;
+  int leading = TILE;
+  NGA_Get(from, (int[]){row, column}, (int[]){row + TILE - 1, column + TILE - 1}, tile, &leading);
+  NGA_Acc(to, (int[]){column, row}, (int[]){column + TILE - 1, row + TILE - 1}, tile, &leading, &factor);
+}
+
+int main(int argc, char** argv) {
+  MPI_Init(&argc, &argv);
+  GA_Initialize();
+  const int density = NGA_Create(C_DBL, 2, (int[]){SIDE, SIDE}, "density", NULL);
+  const int fock = GA_Duplicate(density, "fock");
+  const int counters = NGA_Create(C_LONG, 1, (int[]){STEPS}, "counters", NULL);
+  GA_Fill(density, &(double){1});
+  GA_Zero(fock);
+  GA_Zero(counters);
+
+  MPIX_Mark("start");
+  for (int step = 0; step < STEPS; ++step) {
+    for (int task; (task = (int)NGA_Read_inc(counters, &step, 1)) < TILES * TILES;)
+      add_mirrored(density, fock, task / TILES * TILE, task % TILES * TILE);
+    GA_Sync();
+  }
+  MPIX_Mark("end");
+
+  const double sum = GA_Ddot(fock, density);
+  if (GA_Nodeid() == 0) printf("sum %.0f\n", sum);
+  GA_Terminate();
+  return MPI_Finalize();
+}

@@ -1,0 +1,137 @@
+#include <fmt/format.h>
+#include <string>
+
+#include "mpi_frontend/check/check.hpp"
+#include "sim/json.hpp"
+#include "tests/support/programs.hpp"
+
+namespace breakeven {
+
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+/// "undefined 5", for each finding's verdict and line.
+Words findings(int ranks, const std::string& lines, const Changes& changes = {}) {
+  const Scratch scratch;
+  Words found;
+  for (const Finding& each : check_trace(scratch.write("t.jsonl", trace_text(ranks, lines)),
+                                         changes.empty() ? Settings() : settings_with(changes))
+                                 .findings)
+    found.push_back(fmt::format("{} {}", each.verdict, each.line));
+  return found;
+}
+
+/// The lines start at line 4.
+Words in_epoch(const std::string& lines) {
+  return findings(3, "all win_allocate win=w bytes=64; all win_lock_all win=w;" + lines + "; all win_unlock_all win=w");
+}
+
+const std::string first_put = "0 put win=w target=2 count=8;";
+const std::string second_put = "1 put win=w target=2 count=8 disp=4";
+
+TEST(Check, FindsAConflictHoweverFarApartInTime) {
+  EXPECT_THAT(in_epoch(first_put + "0 win_flush win=w target=2; 1 compute time=1s;" + second_put),
+              ElementsAre("undefined 7"));
+}
+
+// MPI 4.1, section 12.7: an update must be complete at its target before a conflicting one starts.
+TEST(Check, OrdersAccessesOnlyByCompletionAndThenSynchronization) {
+  const std::string flush = "0 win_flush win=w target=2;";
+  for (const char* order : {"all barrier;", "0 send to=1; 1 recv from=0;", "all allreduce;", "all bcast root=0;",
+                            "1 ssend to=0; 0 recv from=1;", "all ibarrier request=r; all wait request=r;"}) {
+    EXPECT_THAT(in_epoch(first_put + flush + order + second_put), IsEmpty()) << order;
+    EXPECT_THAT(in_epoch(first_put + order + second_put), ElementsAre(HasSubstr("undefined"))) << order;
+    EXPECT_THAT(in_epoch(first_put + "0 win_flush_local win=w target=2;" + order + second_put),
+                ElementsAre(HasSubstr("undefined")))
+        << order;
+  }
+  for (const char* no_order :
+       {"all bcast root=1;", "all reduce root=0;", "1 send to=0; 0 recv from=1;", "all allreduce count=0;"})
+    EXPECT_THAT(in_epoch(first_put + flush + no_order + second_put), ElementsAre(HasSubstr("undefined"))) << no_order;
+  EXPECT_THAT(in_epoch(first_put + "all win_allflushall win=w;" + second_put), IsEmpty());
+}
+
+TEST(Check, LetsReadsAndLikeAccumulatesMeet) {
+  EXPECT_THAT(in_epoch("[0,1] get win=w target=2 count=8"), IsEmpty());
+  EXPECT_THAT(
+      in_epoch("[0,1] accumulate win=w target=2 type=int32; 2 fetch_and_op win=w target=2 type=int32 reduce=no_op"),
+      IsEmpty());
+  EXPECT_THAT(in_epoch("0 accumulate win=w target=2 type=int32; 1 accumulate win=w target=2 type=int32 reduce=prod"),
+              ElementsAre(HasSubstr("undefined")));
+  EXPECT_THAT(in_epoch("0 accumulate win=w target=2 type=int32; 1 accumulate win=w target=2 type=float"),
+              ElementsAre(HasSubstr("undefined")));
+  EXPECT_THAT(in_epoch(first_put + "2 store buf=w values=[1]"), ElementsAre(HasSubstr("undefined")));
+}
+
+TEST(Check, ComparesBytesAndNotBounds) {
+  const std::string comb =
+      "all type_vector new=t count=4 stride=2; 0 put win=w target=2 count=4 target_count=1 target_type=t;"
+      "1 put win=w target=2 count=4 target_count=1 target_type=t disp=";
+  EXPECT_THAT(in_epoch(comb + "1"), IsEmpty());
+  EXPECT_THAT(in_epoch(comb + "2"), ElementsAre(HasSubstr("undefined")));
+}
+
+TEST(Check, KnowsEachKindOfEpoch) {
+  const std::string window = "all win_allocate win=w bytes=64;";
+  const auto locked = [&](const std::string& lock) {
+    return findings(3, window + "[0,1] win_lock win=w target=2 lock=" + lock +
+                           "; [0,1] put win=w target=2; [0,1] win_unlock win=w target=2");
+  };
+  EXPECT_THAT(locked("exclusive"), IsEmpty());
+  EXPECT_THAT(locked("shared"), ElementsAre("undefined 4"));
+  const std::string fence = ";all win_fence win=w;";
+  EXPECT_THAT(findings(3, window + fence + first_put + fence + second_put + fence), IsEmpty());
+  EXPECT_THAT(findings(3, window + fence + first_put + second_put + fence), ElementsAre(HasSubstr("undefined")));
+  const auto turn_of = [](const std::string& rank) {
+    return "2 win_post win=w group=[" + rank + "];" + rank + " win_start win=w group=[2];" + rank +
+           " put win=w target=2;" + rank + " win_complete win=w; 2 win_wait win=w;";
+  };
+  EXPECT_THAT(findings(3, window + turn_of("0") + turn_of("1")), IsEmpty());
+}
+
+TEST(Check, ListsAllFaultsInOnePassAndNothingThatOnlyFollows) {
+  EXPECT_THAT(findings(2, R"(all win_allocate win=w bytes=8
+                             0 put win=w target=1
+                             all win_lock_all win=w
+                             1 put win=w target=0 disp=8
+                             all win_unlock_all win=w
+                             0 send to=1 type=int32
+                             1 recv from=0 type=float
+                             0 barrier
+                             1 bcast
+                             0 recv from=1
+                             1 recv from=0)"),
+              ElementsAre("erroneous 3", "erroneous 5", "erroneous 8", testing::AnyOf("erroneous 9", "erroneous 10"),
+                          "erroneous 11"));
+}
+
+// simgrid 252
+TEST(Check, ListsEachUnsupportedCallWithItsCountAndFirstLine) {
+  const Scratch scratch;
+  const std::string trace =
+      scratch.write("t.jsonl", trace_text(2, "all file_open; 1 mprobe; all barrier; all file_open; 0 comm_spawn"));
+  const Exit exit = command({"check", trace, "--json"});
+  EXPECT_EQ(exit.status, 1);
+  const Value page = parse_json(exit.out, {});
+  Words found;
+  for (const Value& each : page.at("findings").items())
+    found.push_back(
+        fmt::format("{} {} {}", each.at("verdict").to_text(), each.at("line").to_text(), each.at("count").to_text()));
+  EXPECT_THAT(found, ElementsAre("unsupported 2 4", "unsupported 3 1", "unsupported 6 1"));
+
+  EXPECT_EQ(command({"replay", trace, "--platform", "reference"}).status, 2);
+  EXPECT_THAT(command({"replay", trace, "--platform", "reference", "--skip-unsupported"}).messages,
+              HasSubstr("skipped: 6"));
+}
+
+TEST(Check, HeedsAPlatformsLimits) {
+  const std::string window = "all win_allocate win=w bytes=3GiB";
+  EXPECT_THAT(findings(2, window), IsEmpty());
+  EXPECT_THAT(findings(2, window, {"platform=bgp"}), ElementsAre("erroneous 2"));
+}
+
+}  // namespace
+
+}  // namespace breakeven

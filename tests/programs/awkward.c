@@ -1,0 +1,39 @@
+/* What is hard to record, on 2 ranks. The argument says which: polls, killed or unsupported. */
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "show.h"
+
+static void polls(void) {
+  int value = 0, flag = 0, index;
+  if (rank == 1) {
+    MPI_Recv(&value, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Send(&value, 1, MPI_INT, 0, 42, MPI_COMM_WORLD);
+    return;
+  }
+  MPI_Request requests[2] = {MPI_REQUEST_NULL};
+  MPI_Irecv(&value, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &requests[1]);
+  for (int poll = 0; poll < 1000; ++poll) MPI_Testany(2, requests, &index, &flag, MPI_STATUS_IGNORE);
+  MPI_Send(&flag, 1, MPI_INT, 1, 0, MPI_COMM_WORLD);
+  while (!flag) MPI_Testany(2, requests, &index, &flag, MPI_STATUS_IGNORE);
+}
+
+static void killed(void) {
+  for (int step = 0; step < 100; ++step) MPI_Barrier(MPI_COMM_WORLD);
+  if (rank == 1) usleep(500000), raise(SIGKILL);
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static void unsupported(void) {
+  MPI_Comm between;
+  MPI_Intercomm_create(MPI_COMM_SELF, 0, MPI_COMM_WORLD, right, 0, &between);
+  MPI_Barrier(between);
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
+int main(int argc, char** argv) {
+  start(&argc, &argv);
+  (strcmp(argv[1], "polls") == 0 ? polls : strcmp(argv[1], "killed") == 0 ? killed : unsupported)();
+  return MPI_Finalize();
+}

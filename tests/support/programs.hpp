@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tests/support/support.hpp"
+
+namespace breakeven {
+
+using Words = std::vector<std::string>;
+
+/// Runs another program. `out` holds both its outputs.
+Exit run_process(const Words& words);
+/// The command that runs one of tests/programs or examples under a real MPI, on this machine alone.
+Words under_real_mpi(const std::string& mpi, int ranks, const std::string& program, const Words& arguments = {});
+/// The same, recorded into `folder`.
+Exit recorded(const std::string& folder, const Words& command, const Words& options = {});
+/// What `breakeven … --json` prints. It must succeed.
+Value json_of(const Words& arguments);
+
+}  // namespace breakeven
