@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 scripts/install-packages.sh lint
 files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 
-files '*.cpp' '*.hpp' | xargs -0 clang-format-19 --dry-run --Werror
+files '*.cpp' '*.hpp' '*.c' '*.h' | xargs -0 clang-format-19 --dry-run --Werror
 files '*.sh' .ci/run | xargs -0 shellcheck
 files '*.py' | xargs -0 flake8 --max-line-length 120
 files '*.py' | xargs -0 mypy --strict

@@ -35,8 +35,10 @@ Table time_table(const Findings& findings, std::size_t platform) {
 
 Table memory_table(const Findings& findings, std::size_t platform) {
   bool is_needed = false;
-  Table table = grid_table(findings, platform, [&](double /*x*/, const Measurement& own) {
-    is_needed = is_needed || own.extra_buffer_bytes > 0;
+  Table table = grid_table(findings, platform, [&](double x, const Measurement& own) {
+    is_needed = is_needed || std::ranges::any_of(findings.panels[platform], [&](const Curve& other) {
+                  return other.at(x).time && other.at(x).extra_buffer_bytes != own.extra_buffer_bytes;
+                });
     return format_quantity(static_cast<double>(own.extra_buffer_bytes), Unit::bytes);
   });
   return is_needed ? table : Table();

@@ -20,10 +20,10 @@ Ref<AccumulatesInFlight::Claim> claim(const Win& win, const Access& access, Atom
   const Hints& hints = win.window.hints;
   Ref<AccumulatesInFlight>& all = win.target(access.target).accumulates;
   if (all == nullptr) all = make_ref<AccumulatesInFlight>();
+  const AccumulatesInFlight::Entry own{win.me, access.operation, access.at_target, win.origin.counted_flushes};
   for (int index = 0; index < operators; ++index) {
     const auto other = static_cast<Operator>(index);
-    const auto* met =
-        other == access.operation ? nullptr : all->find(other, access.at_target, access.keeps_order ? win.me : any);
+    const auto* met = other == access.operation ? nullptr : all->find(other, own, access.keeps_order ? win.me : any);
     if (met == nullptr) continue;
     policy.note_mixing();
     if (hints.may_meet(access.operation, other)) continue;
@@ -36,8 +36,7 @@ Ref<AccumulatesInFlight::Claim> claim(const Win& win, const Access& access, Atom
                     name_of(std::min(other, access.operation)), name_of(std::max(other, access.operation)),
                     win.self.world.show(win.window.name)));
   }
-  return make_ref<AccumulatesInFlight::Claim>(all,
-                                              AccumulatesInFlight::Entry{win.me, access.operation, access.at_target});
+  return make_ref<AccumulatesInFlight::Claim>(all, own);
 }
 
 /// Each piece is an operation of its own, with its own message and its own turn in the target's atomic unit.

@@ -35,6 +35,7 @@ Task<> settle(std::span<const Win> windows) {
   for (const Win& win : windows) {
     if (win.origin.local > 0) co_await flush_local_all(win);
     forget_updates(win);
+    ++win.origin.counted_flushes;
   }
 }
 

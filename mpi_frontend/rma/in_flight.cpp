@@ -14,15 +14,16 @@ AccumulatesInFlight::Claim::~Claim() {
   all_->by_operator_[static_cast<int>(position_->second.operation)].erase(position_);
 }
 
-const AccumulatesInFlight::Entry* AccumulatesInFlight::find(Operator operation, const Buffer& region,
+const AccumulatesInFlight::Entry* AccumulatesInFlight::find(Operator operation, const Entry& sought,
                                                             int ignored_origin) const {
+  const Buffer& region = sought.region;
   const Entries& entries = by_operator_[static_cast<int>(operation)];
   if (entries.empty()) return nullptr;
   const Span reach = region.reach();
   for (auto at = entries.upper_bound(reach.begin - longest_); at != entries.end() && at->first < reach.end; ++at) {
     const Entry& entry = at->second;
-    if (entry.origin != ignored_origin && entry.region.address().object == region.address().object &&
-        share_bytes(entry.region, region))
+    if (entry.origin != ignored_origin && entry.round == sought.round &&
+        entry.region.address().object == region.address().object && share_bytes(entry.region, region))
       return &entry;
   }
   return nullptr;

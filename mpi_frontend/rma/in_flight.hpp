@@ -15,6 +15,7 @@ class AccumulatesInFlight final : public Counted {
     int origin;
     Operator operation;
     Buffer region;
+    std::int64_t round;  ///< How many collective flushes the origin had left.
   };
 
  private:
@@ -32,8 +33,9 @@ class AccumulatesInFlight final : public Counted {
     Entries::iterator position_;
   };
 
-  /// One with this operator that shares bytes with the region, or null. `ignored_origin`'s own are passed over.
-  const Entry* find(Operator operation, const Buffer& region, int ignored_origin) const;
+  /// One with this operator that shares bytes with `sought`, or null. `ignored_origin`'s own are passed over, and so
+  /// are those of an earlier round: they are complete, though their origin may not know it yet.
+  const Entry* find(Operator operation, const Entry& sought, int ignored_origin) const;
 
  private:
   std::array<Entries, operators> by_operator_;

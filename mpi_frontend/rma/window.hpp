@@ -60,6 +60,7 @@ struct OriginState {
   std::int64_t acks = 0;
   std::int64_t probes = 0;
   std::int64_t updates_issued = 0;
+  std::int64_t counted_flushes = 0;
 };
 
 /// A target's lock, as its CPU manages it.

@@ -169,5 +169,19 @@ TEST(GaSync, TargetsAreDistinct) {
               HasSubstr("impossible: "));
 }
 
+TEST(Allflushall, SeparatesAccumulatesThoughTheRanksLeaveItAtDifferentTimes) {
+  // Five ranks leave a collective at different times, and on one node an accumulate is faster than that spread.
+  for (const std::string algorithm : {"counting", "reduce_scatter"}) {
+    for (const std::string sync : {"win_allflushall", "win_fence"}) {
+      const std::string opening = sync == "win_fence" ? "win_fence win=w" : "win_lock_all win=w assert=[nocheck]";
+      const std::string trace = "all win_allocate win=w bytes=8 info={accumulate_ops:same_op}; all " + opening +
+                                "; all accumulate win=w target=0 type=int64; all " + sync +
+                                " win=w; all accumulate win=w target=0 type=int64 reduce=max; all " + sync + " win=w";
+      EXPECT_EQ(failure_of(5, trace, {"mpi.allflushall=" + algorithm, "mpi.fence=" + algorithm}), "")
+          << algorithm << sync;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace breakeven
