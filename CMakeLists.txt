@@ -27,7 +27,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(SimGrid REQUIRED simgrid>=3.32)
-find_package(Boost REQUIRED COMPONENTS graph)
+find_package(Boost REQUIRED COMPONENTS context graph)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -82,6 +82,7 @@ add_dependencies(models simgrid-routes)
 add_executable(breakeven cli/main.cpp)
 link_all_rooms(breakeven)
 
+add_subdirectory(native)
 add_subdirectory(recorder)
 
 # The program finds what is shipped with it in share/breakeven, beside itself.

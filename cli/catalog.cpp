@@ -7,6 +7,7 @@
 
 #include "cli/commands.hpp"
 #include "mpi_frontend/patterns/pattern.hpp"
+#include "mpi_frontend/program.hpp"
 #include "mpi_frontend/simulate.hpp"
 #include "sim/errors.hpp"
 #include "sim/files.hpp"
@@ -132,7 +133,10 @@ Value describe_ops() {
 }
 
 Value describe_parameters() {
-  Value all = Value::object().add("parameters", parameters_of("")).add("sweep", parameters_of(sweep_scope));
+  Value all = Value::object()
+                  .add("parameters", parameters_of(""))
+                  .add("sweep", parameters_of(sweep_scope))
+                  .add("program", parameters_of(program_scope));
   for (const PatternSpec* pattern : all_patterns())
     all.add("pattern " + std::string(pattern->name), parameters_of(pattern->name));
   return all;

@@ -25,6 +25,7 @@ class Verbs {
   Verbs(CLI::App& app, Invocation& given) : app_(app), given_(given) {
     declare_studies();
     declare_traces();
+    declare_programs();
     declare_catalog();
   }
 
@@ -54,6 +55,10 @@ class Verbs {
         help);
   }
 
+  void add_timeline(CLI::App* to) {
+    add_setting(to, "--timeline", "output.timeline", "Write a timeline that Perfetto opens")->type_name("FILE");
+  }
+
   void add_skipping(CLI::App* to) {
     to->add_flag_callback(
         "--skip-unsupported", [&given = given_] { given.options.set_from_argument("workload.skip_unsupported=true"); },
@@ -76,7 +81,7 @@ class Verbs {
     CLI::App* once = with_set(verb("replay", "Simulate one trace, or one run of a pattern", replay));
     once->add_option("trace", given_.subject, std::string(any_trace) + "; or the name of a pattern")->required();
     add_platform(once)->required();
-    add_setting(once, "--timeline", "output.timeline", "Write a timeline that Perfetto opens")->type_name("FILE");
+    add_timeline(once);
     add_skipping(once);
 
     CLI::App* checking = with_set(verb("check", "List what is erroneous, undefined or unsupported in a trace", check));
@@ -101,6 +106,17 @@ class Verbs {
         ->check(CLI::IsMember({"auto", "wall", "cpu"}));
     recording->add_flag("--compress", given_.compress, "Compress the files with zstd");
     recording->add_option("command", given_.command, "After --: mpiexec and its arguments")->required();
+  }
+
+  void declare_programs() {
+    app_.add_subcommand("cc", "Compile and link a C or C++ MPI program for the simulator");
+    CLI::App* running = with_set(verb("exec", "Run such a program on a simulated machine", exec));
+    running->prefix_command()->footer("The program and its arguments come last.");
+    running->parse_complete_callback([&given = given_, running] { given.command = running->remaining(); });
+    add_setting(running, "-n,--np", "workload.ranks", "Ranks")->type_name("N")->required();
+    add_platform(running)->required();
+    add_setting(running, "--trace", "output.trace", "Write what ran as a trace")->type_name("FILE");
+    add_timeline(running);
   }
 
   void declare_catalog() {
@@ -131,6 +147,9 @@ int run_command_line(int argc, const char* const* argv, std::ostream& out, std::
   app.require_subcommand(1);
   const Verbs declared(app, given);
   try {
+    // CMake wants a compiler that is one word, hence the link breakeven-cc.
+    if (std::string_view(argv[0]).ends_with("breakeven-cc")) return compile({argv + 1, argv + argc}, out);
+    if (argc > 1 && std::string_view(argv[1]) == "cc") return compile({argv + 2, argv + argc}, out);
     std::vector<std::string> verbs;
     for (const CLI::App* verb : app.get_subcommands({})) verbs.push_back(verb->get_name());
     if (argc > 1 && argv[1][0] != '-' && std::ranges::find(verbs, argv[1]) == verbs.end()) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/process.hpp"
 #include "sim/settings.hpp"
 
 namespace breakeven {
@@ -12,6 +13,8 @@ namespace breakeven {
 struct Invocation {
   /// The --set arguments.
   Settings overrides() const;
+  /// Under --json, standard output is for the result alone.
+  Child::Output program_output() const { return json ? Child::Output::to_errors : Child::Output::inherited; }
 
   std::ostream& out;
   std::ostream& messages;
@@ -20,7 +23,7 @@ struct Invocation {
   std::vector<std::string> assignments;
   Settings options;  ///< From the options that stand for a parameter.
   std::string output;
-  std::vector<std::string> command;  ///< To record.
+  std::vector<std::string> command;  ///< To record or to run.
   std::string mpi;
   std::string recorder;
   std::string clock = "auto";
@@ -38,7 +41,11 @@ void replay(const Invocation& invocation);
 void check(const Invocation& invocation);
 void convert(const Invocation& invocation);
 void record(const Invocation& invocation);
+void exec(const Invocation& invocation);
 void list(const Invocation& invocation);
 void describe(const Invocation& invocation);
+
+/// `breakeven cc`. Returns the compiler's exit status.
+int compile(std::vector<std::string> arguments, std::ostream& out);
 
 }  // namespace breakeven

@@ -86,7 +86,7 @@ void record(const Invocation& invocation) {
             {.environment = {"LD_PRELOAD=" + recorder + (preloaded == nullptr ? "" : ":" + std::string(preloaded)),
                              "BREAKEVEN_RECORD=" + fs::absolute(folder).string(),
                              "BREAKEVEN_RECORD_CLOCK=" + invocation.clock},
-             .output_to_errors = invocation.json});
+             .output = invocation.program_output()});
   // Ctrl-C is for the program. What it has recorded until then is kept.
   const auto on_interrupt = std::signal(SIGINT, SIG_IGN);
   const int status = run.wait();

@@ -40,6 +40,8 @@ enum class ErrorClass : std::uint8_t {
   rma_attach,
   win,
   assertion,
+  disp,
+  rma_flavor,
 };
 
 /// A call breaks a rule of MPI. Whoever runs the call adds rank and line, and makes it a ProgramError.

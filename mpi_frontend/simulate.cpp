@@ -3,13 +3,18 @@
 #include <fmt/core.h>
 
 #include "mpi_frontend/patterns/pattern.hpp"
+#include "mpi_frontend/program.hpp"
 #include "mpi_frontend/rewrite/rewrites.hpp"
 #include "mpi_frontend/runtime/timeline.hpp"
 #include "mpi_frontend/runtime/world.hpp"
 #include "mpi_frontend/trace/trace.hpp"
+#include "mpi_frontend/trace/writer.hpp"
 #include "sim/errors.hpp"
 #include "sim/parameter.hpp"
 #include "sim/text.hpp"
+
+#include <algorithm>
+#include <array>
 
 namespace breakeven {
 namespace {
@@ -30,6 +35,8 @@ const FlagParameter skips{
     {"workload.skip_unsupported", "false", "Whether a trace's unsupported calls are skipped and counted, or refused."}};
 const PathParameter timeline_file{{"output.timeline", "", "Where to write the run's timeline, for Perfetto."}};
 
+const PathParameter trace_file{{"output.trace", "", "Where to write the ops that ran, as a trace."}};
+
 void refuse_unsupported(const Trace& read) {
   if (read.unsupported.empty()) return;
   std::string message =
@@ -42,13 +49,25 @@ void refuse_unsupported(const Trace& read) {
   throw InputError(message);
 }
 
+void check(const Settings& settings) {
+  check_settings(settings, pattern_of(settings));
+  const std::array kinds = {trace.is_set(settings), pattern.is_set(settings), program_file.is_set(settings)};
+  if (std::ranges::count(kinds, true) > 1)
+    (kinds[0] ? trace : program_file)
+        .value(settings)
+        .fail("a workload is a trace, a pattern or a program, and only one of them");
+}
+
 Result run(const Settings& settings, Workload& workload, Trace* as_trace) {
   const std::unique_ptr<Workload> changed = rewritten(as_trace, settings);
   const auto world = std::make_unique<World>(settings, changed == nullptr ? workload : *changed);
   std::optional<Timeline> timeline;
   if (timeline_file.is_set(settings))
     world->watchers.push_back(&timeline.emplace(timeline_file(settings), workload.ranks()));
+  std::optional<RunWriter> writer;
+  if (trace_file.is_set(settings)) world->watchers.push_back(&writer.emplace(trace_file(settings), workload.ranks()));
   Result result = world->run();
+  if (writer) writer->finish();
   if (timeline) timeline->finish(result.time);
   return result;
 }
@@ -56,13 +75,22 @@ Result run(const Settings& settings, Workload& workload, Trace* as_trace) {
 }  // namespace
 
 std::string pattern_of(const Settings& settings) {
+  if (program_file.is_set(settings)) return std::string(program_scope);
   return pattern.is_set(settings) ? std::string(pattern(settings)->name) : "";
 }
 
+bool names_workload(const Settings& settings) { return !pattern_of(settings).empty() || trace.is_set(settings); }
+
+Result simulate(const Settings& settings, Workload& workload) { return run(settings, workload, nullptr); }
+
+Value simulate_any(const Settings& settings, Child::Output program_output) {
+  if (!program_file.is_set(settings)) return simulate(settings).to_value();
+  check(settings);
+  return run_program(settings, program_output);
+}
+
 Result simulate(const Settings& settings) {
-  check_settings(settings, pattern_of(settings));
-  if (pattern.is_set(settings) && trace.is_set(settings))
-    trace.value(settings).fail("a workload is a trace or a pattern, not both");
+  check(settings);
   if (pattern.is_set(settings)) return run(settings, *pattern(settings)->make(settings), nullptr);
   const std::unique_ptr<Trace> read = read_trace(trace(settings));
   if (!skips(settings)) refuse_unsupported(*read);

@@ -2,16 +2,23 @@
 
 #include <string>
 
+#include "mpi_frontend/op/workload.hpp"
 #include "mpi_frontend/runtime/result.hpp"
+#include "sim/process.hpp"
 #include "sim/settings.hpp"
 
 namespace breakeven {
 
-/// The name of the pattern that the settings choose, or nothing if they give a trace.
+/// Whose `workload.` parameters apply: a pattern's name, "program", or nothing for a trace.
 std::string pattern_of(const Settings& settings);
+bool names_workload(const Settings& settings);
 
-/// Checks the settings, and runs the workload that they name on the machine that they describe.
+/// Checks the settings, and runs the trace or pattern that they name on the machine that they describe.
 /// Throws InputError, Impossible or ProgramError.
 Result simulate(const Settings& settings);
+/// The same for a workload that is at hand.
+Result simulate(const Settings& settings, Workload& workload);
+/// The same for any workload, a program too, with the result as JSON.
+Value simulate_any(const Settings& settings, Child::Output program_output);
 
 }  // namespace breakeven

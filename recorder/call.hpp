@@ -47,6 +47,7 @@ class Call : public Arguments<Call> {
     return *this;
   }
   Call& window_base(void* /*base*/) { return *this; }
+  Call& weights(const int* /*in*/, int /*in_degree*/, const int* /*out*/, int /*out_degree*/) { return *this; }
 
   template <class Number>
   Call& numbers(const char* key, const Number* values, std::int64_t count) {

@@ -29,10 +29,12 @@ class Engine {
  public:
   Time now() const { return now_; }
   std::int64_t events_fired() const { return events_fired_; }
+  std::int64_t events_pending() const { return events_scheduled_ - events_fired_ + active_flows_; }
   void observe(Observer* observer) { observer_ = observer; }
 
   void schedule(Time due, Cause cause, Event& event) {
     if (observer_ != nullptr) observer_->on_scheduled(event, now_, due, cause);
+    ++events_scheduled_;
     queue_->push(due, event);
   }
 
@@ -78,6 +80,7 @@ class Engine {
 
   std::unique_ptr<EventQueue> queue_ = std::make_unique<EventQueue>();
   Time now_;
+  std::int64_t events_scheduled_ = 0;
   std::int64_t events_fired_ = 0;
   std::int64_t active_flows_ = 0;
   Observer* observer_ = nullptr;

@@ -22,4 +22,10 @@ class ProgramError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// A simulation was killed or ran out of memory. That says nothing of its input, and another try may succeed.
+class Died : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 }  // namespace breakeven

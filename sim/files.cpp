@@ -1,6 +1,8 @@
 #include "sim/files.hpp"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
+#include <link.h>
 
 #include <algorithm>
 #include <array>
@@ -22,7 +24,13 @@ fs::path shipped_folder(std::string_view kind) { return beside_program(fmt::form
 
 }  // namespace
 
-std::string beside_program(std::string_view name) { return fs::read_symlink("/proc/self/exe").parent_path() / name; }
+std::string beside_program(std::string_view name) {
+  // In a C program this code is in a library, which lies beside breakeven itself.
+  Dl_info symbol;
+  link_map* object = nullptr;
+  dladdr1(reinterpret_cast<void*>(&beside_program), &symbol, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
+  return fs::canonical(*object->l_name == '\0' ? "/proc/self/exe" : object->l_name).parent_path() / name;
+}
 
 std::string read_file(const std::string& path, std::size_t limit) {
   std::ifstream file(path, std::ios::binary);

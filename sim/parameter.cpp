@@ -23,6 +23,7 @@ Parameter::Parameter(const Declaration& declaration) : declaration_(declaration)
 bool Parameter::is_named_by(std::string_view key) const {
   const std::size_t star = path().find('*');
   if (star == std::string_view::npos) return key == path();
+  if (path().ends_with('*')) return key.starts_with(path().substr(0, star));
   const std::size_t dot = key.find('.', star + 1);
   return key.starts_with(path().substr(0, star)) && dot != std::string_view::npos &&
          key.substr(dot) == path().substr(star + 1);

@@ -1,5 +1,6 @@
 #include "sim/process.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <spawn.h>
 #include <sys/socket.h>
@@ -44,7 +45,9 @@ Child::Child(std::vector<std::string> words, Options options) {
   if (!options.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, options.folder.c_str());
   for (int stream = 0; options.talks && stream <= STDERR_FILENO; ++stream)
     posix_spawn_file_actions_adddup2(&actions, ends[1], stream);
-  if (options.output_to_errors) posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  if (options.output == Output::to_errors) posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  if (options.output == Output::dropped)
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
   add_inherited(options.environment);
   const int error = posix_spawnp(&process_, words.at(0).c_str(), &actions, nullptr, pointers_to(words).data(),
                                  pointers_to(options.environment).data());

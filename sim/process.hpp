@@ -12,11 +12,13 @@ namespace breakeven {
 /// Another program, started without a shell. It is killed if it is dropped while it runs.
 class Child {
  public:
+  enum class Output { inherited, to_errors, dropped };
+
   struct Options {
     std::string folder;
     std::vector<std::string> environment;  ///< NAME=VALUE, in place of this process's own.
     bool talks = false;                    ///< Its input and both its outputs lead to say() and hear().
-    bool output_to_errors = false;
+    Output output = Output::inherited;
   };
 
   /// Throws InputError if it cannot be started.

@@ -1,4 +1,5 @@
 #include "study/axis.hpp"
+#include "mpi_frontend/program.hpp"
 
 #include <fmt/core.h>
 
@@ -31,6 +32,12 @@ const IntegerParameter point_count{
 const IntegerParameter step{
     {"sweep.step", "1", "An integer parameter takes only multiples of this.", sweep_scope}, 1, INT32_MAX};
 
+const ChoiceParameter<Unit> argument_unit{
+    {"sweep.unit", "none",
+     "What a program's argument measures. It gets a plain number, and a whole one if all the sweep's values are.",
+     sweep_scope},
+    {{"none", Unit::none}, {"bytes", Unit::bytes}, {"seconds", Unit::seconds}}};
+
 }  // namespace
 
 Axis::Axis(const Settings& sweep, std::string_view pattern) : logarithmic_(scale(sweep)), step_(step(sweep)) {
@@ -44,12 +51,14 @@ Axis::Axis(const Settings& sweep, std::string_view pattern) : logarithmic_(scale
     name.fail(fmt::format("{} is not a number, so it cannot be swept: make it a variant", parameter.path()));
   path_ = named.values().begin()->first;
   label_ = axis_label.is_set(sweep) ? axis_label(sweep) : path_;
-  unit_ = parameter.unit();
-  integer_ = parameter.is_integer();
+  const bool is_argument = &parameter == &program_argument;
+  unit_ = is_argument ? argument_unit(sweep) : parameter.unit();
+  integer_ = is_argument ? unit_ != Unit::seconds : parameter.is_integer();
 
   const auto read = [&](const Value& value) {
     parameter.check(value);
     const auto x = static_cast<double>(value.as_quantity(unit_));
+    if (is_argument && x != std::floor(x)) integer_ = false;
     if (logarithmic_ && x <= 0) value.fail("a log scale needs values above 0");
     return x;
   };
@@ -57,7 +66,8 @@ Axis::Axis(const Settings& sweep, std::string_view pattern) : logarithmic_(scale
     const Value values = listed(sweep);
     if (values.items().empty() || std::ssize(values.items()) > most_points)
       values.fail(fmt::format("expected 1 to {} values", most_points));
-    for (const Value& value : values.items()) grid_.push_back(snap(read(value)));
+    for (const Value& value : values.items()) grid_.push_back(read(value));
+    for (double& x : grid_) x = snap(x);
   } else {
     if (!first.is_set(sweep) || !last.is_set(sweep)) name.fail(R"(a sweep needs "from" and "to", or "values")");
     const double from = read(first(sweep));

@@ -16,10 +16,9 @@ namespace {
 constexpr std::size_t most_variants = 64;
 constexpr std::size_t most_platforms = 16;
 
-/// A layer that names a trace or a pattern replaces a workload of the other kind, or another pattern, whole.
+/// A layer that names a workload replaces one of another kind, or another pattern, whole.
 void lay_over(Settings& settings, const Settings& layer) {
-  const bool names_workload = layer.find("workload.trace") != nullptr || layer.find("workload.pattern") != nullptr;
-  if (names_workload && pattern_of(layer) != pattern_of(settings)) settings.take_prefixed("workload.");
+  if (names_workload(layer) && pattern_of(layer) != pattern_of(settings)) settings.take_prefixed("workload.");
   settings.override_with(layer);
 }
 
@@ -92,8 +91,7 @@ void check(const Scenario& scenario, const Value& workload) {
     for (const Setup& setup : scenario.platforms) {
       refuse_swept(setup.case_overrides);
       const Settings settings = scenario.settings_at(setup, variant, scenario.axis.grid()[0]);
-      if (pattern_of(settings).empty() && settings.find("workload.trace") == nullptr)
-        workload.fail(R"(expected a "pattern" or a "trace")");
+      if (!names_workload(settings)) workload.fail(R"(expected a "pattern", a "trace" or a "program")");
       check_settings(settings, pattern_of(settings));
     }
   }

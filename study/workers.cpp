@@ -17,37 +17,30 @@
 
 #include "mpi_frontend/simulate.hpp"
 #include "sim/errors.hpp"
+#include "sim/handover.hpp"
 #include "sim/json.hpp"
 
 namespace breakeven {
 namespace {
 
 Value report_of(const Settings& settings) {
-  const auto failure = [](const char* key, const std::exception& error) {
-    return Value::object().add(key, Value::of_string(error.what()));
-  };
-  try {
-    const Result result = simulate(settings);
-    return Value::object()
-        .add("time", Value::of_time(result.measured_time()))
-        .add("extra_buffer_bytes", Value::of_integer(result.extra_buffer_bytes));
-  } catch (const Impossible& error) {
-    return failure("impossible", error);
-  } catch (const ProgramError& error) {
-    return failure("erroneous", error);
-  } catch (const InputError& error) {
-    return failure("bad_input", error);
-  } catch (const std::bad_alloc&) {
-    return failure("impossible", std::runtime_error("the simulation ran out of memory"));
-  }
+  return report_on([&] { return simulate_any(settings, Child::Output::dropped); });
 }
 
 Measurement measurement_from(const Value& report) {
-  if (const Value* cause = report.find("bad_input")) throw InputError(cause->as_string());
-  if (const Value* cause = report.find("impossible")) return {.reason = cause->as_string()};
-  if (const Value* cause = report.find("erroneous")) return {.reason = cause->as_string(), .program_is_at_fault = true};
-  return {.time = report.at("time").as_time(),
-          .extra_buffer_bytes = report.at("extra_buffer_bytes").as_integer(0, INT64_MAX)};
+  try {
+    const Value result = open_report(report);
+    if (result.at("measured_s").is(Value::Kind::null))
+      throw ProgramError(R"(the mark "end" comes before the mark "start")");
+    return {.time = result.at("measured_s").as_time(),
+            .extra_buffer_bytes = result.at("extra_buffer_bytes").as_integer(0, INT64_MAX)};
+  } catch (const Impossible& error) {
+    return {.reason = error.what()};
+  } catch (const Died& error) {
+    return {.reason = error.what()};
+  } catch (const ProgramError& error) {
+    return {.reason = error.what(), .program_is_at_fault = true};
+  }
 }
 
 [[noreturn]] void work(const Settings& settings, int output) noexcept {

@@ -40,4 +40,19 @@ target_compile_options(breakeven_tests PRIVATE -O0)
 target_compile_definitions(breakeven_tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
                                                    MPICH_PACK="$<TARGET_FILE:mpich_pack>")
 add_dependencies(breakeven_tests mpich_pack)
-gtest_discover_tests(breakeven_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
+gtest_discover_tests(breakeven_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 180)
+
+# The same programs, and a few more, for `breakeven exec`.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/programs/breakeven)
+function(add_simulated name)
+  set(output ${PROJECT_BINARY_DIR}/programs/breakeven/${name})
+  add_custom_command(OUTPUT ${output} DEPENDS breakeven breakeven-mpi ${ARGN} VERBATIM
+    COMMAND breakeven cc -O1 -Wall -Wextra -Werror ${ARGN} -o ${output})
+  target_sources(breakeven_tests PRIVATE ${output})
+endfunction()
+list(FILTER programs EXCLUDE REGEX awkward)
+foreach(source IN LISTS programs ITEMS ${CMAKE_CURRENT_SOURCE_DIR}/native/misbehave.c)
+  get_filename_component(name ${source} NAME_WE)
+  add_simulated(${name} ${source})
+endforeach()
+add_simulated(proposals-over-mpix ${CMAKE_CURRENT_SOURCE_DIR}/programs/proposals.c ${PROJECT_SOURCE_DIR}/mpix/mpix.c)

@@ -7,9 +7,9 @@ namespace breakeven {
 
 Reduction predefined_reduction_of(const Op& op, const Buffer& buffer) {
   const Operator operation = op[key::reduce];
-  if (is_user_defined(operation)) throw BrokenRule("this call takes only predefined operators");
+  if (is_user_defined(operation)) throw BrokenRule(ErrorClass::op, "this call takes only predefined operators");
   if (operation >= Operator::replace)
-    throw BrokenRule("the operator {} is only for one-sided calls", name_of(operation));
+    throw BrokenRule(ErrorClass::op, "the operator {} is only for one-sided calls", name_of(operation));
   const auto element = buffer.type()->element();
   if (!element) throw BrokenRule("a reduction's datatype must be built from one predefined type");
   // A trace that names neither type nor data gives only a size.
@@ -20,7 +20,7 @@ Reduction predefined_reduction_of(const Op& op, const Buffer& buffer) {
 Reduction reduction_of(const Rank& self, const Op& op, const Buffer& buffer) {
   if (!is_user_defined(op[key::reduce])) {
     if (!buffer.type()->is_predefined())
-      throw BrokenRule("a reduction's predefined operator cannot be applied to a derived datatype");
+      throw BrokenRule(ErrorClass::op, "a reduction's predefined operator cannot be applied to a derived datatype");
     return predefined_reduction_of(op, buffer);
   }
   const Name name = name_of_user(op[key::reduce]);
@@ -28,16 +28,22 @@ Reduction reduction_of(const Rank& self, const Op& op, const Buffer& buffer) {
   const auto element = buffer.type()->element();
   if (made.computes != Operator::no_op) {
     if (!element)
-      throw BrokenRule("an operator that computes {} needs a datatype that is built from one predefined type",
+      throw BrokenRule(ErrorClass::op,
+                       "an operator that computes {} needs a datatype that is built from one predefined type",
                        name_of(made.computes));
     if (buffer.address()) check_legal(made.computes, *element);
   }
-  return {made.computes, element.value_or(Predefined::byte), name, std::max<std::int64_t>(buffer.type()->size(), 1),
-          made.commutes};
+  return {made.computes, element.value_or(Predefined::byte),
+          name,          std::max<std::int64_t>(buffer.type()->size(), 1),
+          made.commutes, buffer.type().get()};
 }
 
-void combine_payloads(Rank& self, Payload& into, const Payload& part, const Reduction& reduction, Side /*side*/) {
+void combine_payloads(Rank& self, Payload& into, const Payload& part, const Reduction& reduction, Side side) {
   if (reduction.operation != Operator::no_op) return into.combine(0, part, reduction.operation, reduction.type);
+  if (self.world.apply_user_operator) {
+    const Payload first = side == Side::before ? part : std::exchange(into, part);
+    return self.world.apply_user_operator(self.id, reduction, first, into);
+  }
   if (part.has_data())
     self.world.note(fmt::format("the operator {} does not say what it computes, so its results are not right",
                                 self.world.show(reduction.user)));
@@ -51,7 +57,7 @@ constexpr Key<Name> operator_name{{"name", Syntax::name, "The operator."}};
 Task<> create(Rank& self, const Op& op) {
   const Operator computes = op.has(key::computes) ? op[key::computes] : Operator::no_op;
   if (op.has(key::computes) && computes >= Operator::replace)
-    throw BadArgument("computes must be a predefined operator of reductions");
+    throw BadArgument(ErrorClass::op, "computes must be a predefined operator of reductions");
   self.operators.set(op[key::new_operator], {computes, op[commutes]});
   return {};
 }

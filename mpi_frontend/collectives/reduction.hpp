@@ -21,6 +21,7 @@ struct Reduction {
   Name user = Name::none;
   std::int64_t user_item_bytes = 0;
   bool commutes = true;
+  const Datatype* user_type = nullptr;
 };
 
 /// The op's operator, checked against the buffer's type.

@@ -164,7 +164,7 @@ Task<> create_among(Rank& self, const Op& op) {
 
 Task<> release(Rank& self, const Op& op) {
   if (op[key::comm] == Name::world || op[key::comm] == Name::self)
-    throw BrokenRule("a predefined communicator cannot be freed");
+    throw BrokenRule(ErrorClass::comm, "a predefined communicator cannot be freed");
   self.comm(op[key::comm]);
   self.comms.erase(op[key::comm]);
   return {};

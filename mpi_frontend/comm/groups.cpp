@@ -22,8 +22,9 @@ std::unordered_set<int> distinct(List ranks, std::size_t size) {
   std::unordered_set<int> seen;
   for (const std::int64_t rank : ranks) {
     if (rank >= static_cast<std::int64_t>(size))
-      throw BadArgument("rank {} is out of range: there are {} ranks", rank, size);
-    if (!seen.insert(static_cast<int>(rank)).second) throw BrokenRule("rank {} is in the group twice", rank);
+      throw BadArgument(ErrorClass::rank, "rank {} is out of range: there are {} ranks", rank, size);
+    if (!seen.insert(static_cast<int>(rank)).second)
+      throw BrokenRule(ErrorClass::rank, "rank {} is in the group twice", rank);
   }
   return seen;
 }

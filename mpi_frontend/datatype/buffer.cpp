@@ -106,7 +106,7 @@ void check_same_signature(const Buffer& sent, const Buffer& received) {
 
 void check_legal(Operator operation, Predefined type) {
   if (!is_legal(operation, type))
-    throw BrokenRule("the operator {} is not defined for {}", name_of(operation), name_of(type));
+    throw BrokenRule(ErrorClass::op, "the operator {} is not defined for {}", name_of(operation), name_of(type));
 }
 
 }  // namespace breakeven

@@ -132,7 +132,7 @@ TypeRef Datatype::subarray(std::span<const std::int64_t> sizes, std::span<const 
   std::int64_t stride = type->extent();
   for (std::size_t d = sizes.size(); d-- > 0;) {
     if (starts[d] < 0 || subsizes[d] > sizes[d] || starts[d] > sizes[d] - subsizes[d]) {
-      throw BrokenRule("the subarray leaves its array in dimension {}", d);
+      throw BrokenRule(ErrorClass::arg, "the subarray leaves its array in dimension {}", d);
     }
     inner = build({{checked_product(starts[d], stride), subsizes[d], stride, inner}});
     stride = checked_product(stride, sizes[d]);

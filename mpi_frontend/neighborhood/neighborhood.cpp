@@ -5,7 +5,8 @@
 namespace breakeven {
 
 Neighborhood::Neighborhood(Rank& self, const Op& op) : comm(self.comm(op[key::comm])) {
-  if (comm->topology == nullptr) throw BrokenRule("a neighborhood collective needs a communicator with a topology");
+  if (comm->topology == nullptr)
+    throw BrokenRule(ErrorClass::topology, "a neighborhood collective needs a communicator with a topology");
   if (op[key::buf] == Name::in_place) throw BrokenRule("a neighborhood collective has no in-place form");
   sources = comm->topology->sources(comm.rank);
   destinations = comm->topology->destinations(comm.rank);

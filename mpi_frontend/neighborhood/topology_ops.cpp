@@ -31,7 +31,7 @@ Ref<Communicator> with_topology(World& world, std::vector<int> members,
 
 const CartesianGrid& grid_of(const Comm& comm) {
   if (comm->topology == nullptr || !comm->topology->is_cartesian())
-    throw BrokenRule("the communicator has no Cartesian topology");
+    throw BrokenRule(ErrorClass::topology, "the communicator has no Cartesian topology");
   return comm->topology->stencil()->grid;
 }
 
@@ -42,9 +42,9 @@ CartesianGrid read_grid(const Op& op, int ranks) {
     throw BadArgument("periods and dims differ in length");
   std::int64_t size = 1;
   for (const std::int64_t length : dims) {
-    if (length == 0) throw BrokenRule("a dimension must have at least one rank");
+    if (length == 0) throw BrokenRule(ErrorClass::dims, "a dimension must have at least one rank");
     size *= length;
-    if (size > ranks) throw BrokenRule("the grid is larger than the communicator's {} ranks", ranks);
+    if (size > ranks) throw BrokenRule(ErrorClass::arg, "the grid is larger than the communicator's {} ranks", ranks);
   }
   CartesianGrid grid{{dims.begin(), dims.end()}, {op[key::periods].begin(), op[key::periods].end()}};
   grid.periods.resize(dims.size());

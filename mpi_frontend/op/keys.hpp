@@ -90,6 +90,7 @@ inline constexpr Key<unsigned> assertions{
 
 inline constexpr Key<Time> time{{"time", Syntax::time, "A duration."}};
 inline constexpr Integer flops{{"flops", Syntax::natural, "Work that takes flops / cpu.flops seconds."}};
+inline constexpr Key<int> code{{"code", Syntax::integer, "The error code."}};
 inline constexpr Key<Name> call{{"call", Syntax::name, "The MPI function."}};
 inline constexpr Key<Name> why{{"why", Syntax::name, "Why it is not simulated, if other calls of its name are."}};
 inline constexpr Key<Name> name{{"name", Syntax::name, "The name of a mark or a buffer."}};

@@ -13,7 +13,8 @@ enum class Quorum { all, one, some };
 RequestHandle& handle_of(Rank& self, std::int64_t name) {
   RequestHandle* handle = self.requests.find(static_cast<Name>(name));
   if (handle == nullptr)
-    throw BrokenRule("the request {} was never issued on this rank", self.world.show(static_cast<Name>(name)));
+    throw BrokenRule(ErrorClass::request, "the request {} was never issued on this rank",
+                     self.world.show(static_cast<Name>(name)));
   return *handle;
 }
 
@@ -32,7 +33,7 @@ std::vector<Named> active_requests(Rank& self, const Op& op, bool heeds_indices)
   std::vector<Named> active;
   const auto consider = [&](std::int64_t at) {
     if (at < 0 || at >= std::ssize(names))
-      throw BadArgument("index {} is out of range: there are {} requests", at, names.size());
+      throw BadArgument(ErrorClass::request, "index {} is out of range: there are {} requests", at, names.size());
     if (names[at] == number_of(Name::null)) return;
     if (const Ref<Request>& request = handle_of(self, names[at]).active)
       active.push_back({names[at], static_cast<int>(at), request});
@@ -85,7 +86,7 @@ Task<> start_one(Rank& self, std::int64_t name) {
   const RequestHandle handle = handle_of(self, name);
   const std::string_view fault = handle.persistent == nullptr ? "is not persistent" : "is active already";
   if (handle.persistent == nullptr || handle.active != nullptr) {
-    throw BrokenRule("the request {} {}", self.world.show(static_cast<Name>(name)), fault);
+    throw BrokenRule(ErrorClass::request, "the request {} {}", self.world.show(static_cast<Name>(name)), fault);
   }
   const Ref<Request> request = co_await (*handle.persistent)();
   handle_of(self, name).active = request;
@@ -102,7 +103,8 @@ Task<> request_free(Rank& self, const Op& op) {
   if (op[key::request] == Name::null) return {};
   RequestHandle& handle = handle_of(self, number_of(op[key::request]));
   if (handle.active != nullptr && !handle.active->may_be_freed) {
-    throw BrokenRule("the request of a collective or one-sided call cannot be freed while it is active");
+    throw BrokenRule(ErrorClass::request,
+                     "the request of a collective or one-sided call cannot be freed while it is active");
   }
   if (handle.active != nullptr) self.world.tell(&Watcher::on_freed, *handle.active);
   handle = {};

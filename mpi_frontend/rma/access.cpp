@@ -32,6 +32,8 @@ Payload apply_at_target(const Rank& target, const Access& access) {
   } else if (same_bytes(old, access.compare)) {
     target.write(access.at_target, access.data);
   }
+  const Access& call = access.whole == nullptr ? access : access.whole->call;
+  if (call.landing != nullptr && (access.whole == nullptr || --access.whole->pieces_to_land == 0)) call.landing->land();
   return old;
 }
 

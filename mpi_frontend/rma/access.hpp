@@ -7,6 +7,11 @@ namespace breakeven {
 
 struct Assembly;
 
+/// What happens at the target as soon as an access has been applied there, and before that is confirmed.
+struct Landing : Counted {
+  virtual void land() = 0;
+};
+
 /// What one communication call asks for, or one piece of that, with its arguments checked and its data read.
 struct Access {
   bool updates() const { return operation != Operator::no_op; }
@@ -24,6 +29,7 @@ struct Access {
   Buffer at_origin;  ///< Where `data` was packed from.
   Buffer result;
   Ref<Request> request;
+  Ref<Landing> landing;
   Ref<AccumulatesInFlight::Claim> claim;
   Ref<Assembly> whole;  ///< If it is a piece.
   std::int64_t offset_in_whole = 0;
@@ -36,6 +42,7 @@ struct Assembly final : Counted {
   Access call;
   Payload fetched;
   std::int64_t pieces_left = 0;
+  std::int64_t pieces_to_land = 0;
 };
 
 /// Applies an access to the target's memory, and returns what was there if anybody wants it.

@@ -1,5 +1,6 @@
 // Put, get and the accumulate family: their arguments and checks.
 
+#include "mpi_frontend/rma/access_ops.hpp"
 #include "mpi_frontend/rma/atomics.hpp"
 #include "mpi_frontend/rma/epochs.hpp"
 #include "mpi_frontend/rma/operation.hpp"
@@ -9,7 +10,7 @@ namespace {
 
 constexpr key::Integer compare_offset{{"compare_offset", Syntax::size, "Where in compare the value is, in bytes."}};
 
-enum class Kind { put, get, accumulate, get_accumulate, fetch_and_op, compare_and_swap };
+using Kind = AccessKind;
 
 Buffer target_buffer(const Win& win, const Op& op) {
   const int target = op[key::target];
@@ -22,13 +23,15 @@ Buffer target_buffer(const Win& win, const Op& op) {
   if (win.window.is_dynamic && reach.size() > 0) {
     const auto after = there.attachments.upper_bound(touched.begin);
     if (after == there.attachments.begin() || touched.end > std::prev(after)->first + std::prev(after)->second.bytes) {
-      throw BrokenRule("the access is out of range: rank {} has not attached the addresses {} to {} in one piece",
+      throw BrokenRule(ErrorClass::rma_range,
+                       "the access is out of range: rank {} has not attached the addresses {} to {} in one piece",
                        target, touched.begin, touched.end);
     }
     return {std::prev(after)->second.memory + (start - std::prev(after)->first), count, type};
   }
   if ((start < 0 && !win.window.is_dynamic) || (reach.size() > 0 && (touched.begin < 0 || touched.end > there.bytes))) {
-    throw BrokenRule("the access is out of range: it covers bytes {} to {} of rank {}'s window, which has {}",
+    throw BrokenRule(ErrorClass::rma_range,
+                     "the access is out of range: it covers bytes {} to {} of rank {}'s window, which has {}",
                      touched.begin, touched.end, target, there.bytes);
   }
   return {there.base + start, count, type};
@@ -47,7 +50,7 @@ void check_accumulate(Kind kind, const Access& access) {
     throw BrokenRule("this call takes one element of a predefined type");
   }
   if (access.operation == Operator::no_op && !access.fetches)
-    throw BrokenRule("the operator no_op is only for calls that fetch");
+    throw BrokenRule(ErrorClass::op, "the operator no_op is only for calls that fetch");
   check_legal(access.operation, *type.element());
   if (access.updates() && access.at_origin.bytes() != access.at_target.bytes())
     check_fits(access.at_target, access.at_origin);
@@ -55,7 +58,7 @@ void check_accumulate(Kind kind, const Access& access) {
   const Address to = access.result.address();
   if (!from || from.object != to.object || !access.at_origin.is_contiguous() || !access.result.is_contiguous()) return;
   if (from.offset < to.offset + access.result.bytes() && to.offset < from.offset + access.at_origin.bytes()) {
-    throw BrokenRule("buf and result must not overlap");
+    throw BrokenRule(ErrorClass::buffer, "buf and result must not overlap");
   }
 }
 
@@ -67,7 +70,8 @@ Access access_for(Kind kind, const Win& win, const Op& op) {
                 .fetches = kind != Kind::put && kind != Kind::accumulate};
   if (kind == Kind::get) access.operation = Operator::no_op;
   if (access.atomic) access.operation = kind == Kind::compare_and_swap ? Operator::cas : op[key::reduce];
-  if (is_user_defined(access.operation)) throw BrokenRule("one-sided calls take only predefined operators");
+  if (is_user_defined(access.operation))
+    throw BrokenRule(ErrorClass::op, "one-sided calls take only predefined operators");
   if (access.updates()) {
     access.at_origin = self.buffer(op);
     check_fits(access.at_origin, access.at_target.writable());
@@ -86,8 +90,15 @@ Access access_for(Kind kind, const Win& win, const Op& op) {
   return access;
 }
 
-template <Kind kind, bool requested = false>
-Task<> communicate(Rank& self, const Op& op) {
+}  // namespace
+
+Task<> issue_plainly(const Win& win, const Op& /*op*/, Access& access) {
+  if (access.atomic) return issue_atomic(win, access);
+  const Operation::Agent agent = agent_for_transfer(win, access);
+  return Operation::issue(win, make_ref<Operation>(win, std::move(access), agent));
+}
+
+Task<> communicate(Rank& self, const Op& op, AccessKind kind, bool requested, Issue issue) {
   const Win win(self, op[key::win]);
   const int target = op[key::target];
   const int peer = target == proc_null ? self.id : win.world_rank(target);
@@ -108,47 +119,29 @@ Task<> communicate(Rank& self, const Op& op) {
   self.world.tell(&Watcher::on_access, win, access);
   self.world.count_payload(
       self.id, peer, access.data.size() + access.compare.size() + (access.fetches ? access.at_target.bytes() : 0));
-  if (access.atomic) {
-    co_await issue_atomic(win, access);
-  } else {
-    const Operation::Agent agent = agent_for_transfer(win, access);
-    const auto operation = make_ref<Operation>(win, std::move(access), agent);
-    co_await Operation::issue(win, operation);
-  }
+  co_await issue(win, op, access);
 }
+
+namespace {
 
 using Keys = OpSpec::Keys;
 constexpr auto call = OpSpec::Role::call;
 const Keys where = {&key::win, &key::target};
-const Keys transfer = {&key::disp,   &key::count,        &key::type,       &key::buf,
-                       &key::offset, &key::target_count, &key::target_type};
-const Keys combining = transfer + Keys{&key::reduce};
-const Keys fetching = combining + Keys{&key::result, &key::result_offset, &key::result_count, &key::result_type};
 // These have no _c form, and their count can only be 1.
 constexpr key::Integer one{{"count", Syntax::natural, "1.", 1, Width::always_int}};
 const Keys single = {&key::disp, &key::type, &key::buf, &key::offset, &key::result, &key::result_offset};
 
 template <Kind kind>
-struct WithRequestForm {
-  WithRequestForm(const std::string& name, const std::string& help, const Keys& keys)
-      : plain(name, call, help, where, keys, communicate<kind>),
-        requested("r" + name, call, "As " + name + ", with a request for its local completion.",
-                  where + Keys{&key::request}, keys, communicate<kind, true>) {}
-
-  OpSpec plain, requested;
-};
-
-template <Kind kind>
 Task<> communicate_one(Rank& self, const Op& op) {
   if (op[one] != 1) throw BrokenRule("this call takes one element of a predefined type");
-  return communicate<kind>(self, op);
+  return communicate(self, op, kind, false, issue_plainly);
 }
 
-const WithRequestForm<Kind::put> put_ops{"put", "Writes buf into a target's window.", transfer};
-const WithRequestForm<Kind::get> get_ops{"get", "Reads from a target's window into buf.", transfer};
-const WithRequestForm<Kind::accumulate> accumulate_ops{"accumulate", "Combines buf into a target's window.", combining};
-const WithRequestForm<Kind::get_accumulate> get_accumulate_ops{"get_accumulate",
-                                                               "As accumulate, and fetches the old values.", fetching};
+const AccessOps<Kind::put> put_ops{"put", "Writes buf into a target's window.", transfer_keys};
+const AccessOps<Kind::get> get_ops{"get", "Reads from a target's window into buf.", transfer_keys};
+const AccessOps<Kind::accumulate> accumulate_ops{"accumulate", "Combines buf into a target's window.", combining_keys};
+const AccessOps<Kind::get_accumulate> get_accumulate_ops{"get_accumulate", "As accumulate, and fetches the old values.",
+                                                         fetching_keys};
 const OpSpec fetch_and_op_op{"fetch_and_op",
                              call,
                              "As get_accumulate, for one element.",

@@ -20,9 +20,10 @@ Task<> fence(Rank& self, const Op& op) {
   const Win win(self, op[key::win]);
   const unsigned assertions = assertions_of(op, nostore | noput | noprecede | nosucceed);
   if (win.origin.epoch != Epoch::fence_used) check_no_epoch(win, "a fence is not allowed");
-  if (win.target(win.me).exposed) throw BrokenRule("a fence is not allowed between win_post and win_wait");
+  if (win.target(win.me).exposed)
+    throw BrokenRule(ErrorClass::rma_sync, "a fence is not allowed between win_post and win_wait");
   if (win.origin.epoch == Epoch::fence_used && (assertions & noprecede) != 0) {
-    throw BrokenRule("the assertion noprecede is false: this fence completes operations");
+    throw BrokenRule(ErrorClass::rma_sync, "the assertion noprecede is false: this fence completes operations");
   }
   const CollectiveCall call(
       self, win.comm(),
@@ -85,10 +86,11 @@ Task<> post(Rank& self, const Op& op) {
   const Win win(self, op[key::win]);
   const unsigned assertions = assertions_of(op, nocheck | nostore | noput);
   TargetState& own = win.target(win.me);
-  if (own.exposed) throw BrokenRule("an exposure epoch is open already: close it with win_wait first");
+  if (own.exposed)
+    throw BrokenRule(ErrorClass::rma_sync, "an exposure epoch is open already: close it with win_wait first");
   if (win.origin.epoch == Epoch::fence_used) check_no_epoch(win, "an exposure epoch cannot start");
   if (own.lockers + win.window.lock_all_holders > 0) {
-    throw BrokenRule("this rank's window is locked, so it cannot be exposed at the same time");
+    throw BrokenRule(ErrorClass::rma_sync, "this rank's window is locked, so it cannot be exposed at the same time");
   }
   own.exposure_group = group_of(win, op);
   own.exposed = true;
@@ -117,7 +119,8 @@ Task<> start(Rank& self, const Op& op) {
         self, [&] { return WaitsFor{{win.world_rank(target)}, "to call win_post with this rank in its group"}; });
     if (checked) co_await self.until(has_posted);
     if (!has_posted() || (posts[target] == Post::arrived) != checked) {
-      throw BrokenRule("nocheck needs it on both sides, and the post before the start: not so with rank {}", target);
+      throw BrokenRule(ErrorClass::rma_sync,
+                       "nocheck needs it on both sides, and the post before the start: not so with rank {}", target);
     }
     posts.erase(target);
   }
@@ -125,7 +128,8 @@ Task<> start(Rank& self, const Op& op) {
 
 Task<> complete(Rank& self, const Op& op) {
   const Win win(self, op[key::win]);
-  if (win.origin.epoch != Epoch::start) throw BrokenRule("there is no epoch of win_start to close");
+  if (win.origin.epoch != Epoch::start)
+    throw BrokenRule(ErrorClass::rma_sync, "there is no epoch of win_start to close");
   // The notice lets the target reuse its memory, so what this rank fetches must have been read by then.
   co_await flush_fetches(win);
   for (const int target : win.origin.access_group) {
@@ -143,7 +147,7 @@ template <bool waits>
 Task<> end_exposure(Rank& self, const Op& op) {
   const Win win(self, op[key::win]);
   TargetState& own = win.target(win.me);
-  if (!own.exposed) throw BrokenRule("there is no exposure epoch of win_post to close");
+  if (!own.exposed) throw BrokenRule(ErrorClass::rma_sync, "there is no exposure epoch of win_post to close");
   const auto all_done = [&] { return own.origins_done.size() == own.exposure_group.size(); };
   const IfStuck stuck(self, [&] {
     WaitsFor late{{}, "to call win_start and win_complete with this rank in its group"};

@@ -98,7 +98,7 @@ std::vector<Access> pieces_of(const Access& access, std::int64_t most_elements) 
       covered += bytes;
     }
   });
-  whole->pieces_left = std::ssize(pieces);
+  whole->pieces_left = whole->pieces_to_land = std::ssize(pieces);
   return pieces.empty() ? std::vector{access} : pieces;
 }
 

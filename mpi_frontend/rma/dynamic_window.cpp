@@ -10,7 +10,8 @@ std::int64_t address_in(const Op& op) {
 }
 
 std::map<std::int64_t, Attachment>& attachments_of(const Win& win) {
-  if (!win.window.is_dynamic) throw BrokenRule("memory can be attached only to a window from win_create_dynamic");
+  if (!win.window.is_dynamic)
+    throw BrokenRule(ErrorClass::rma_flavor, "memory can be attached only to a window from win_create_dynamic");
   return win.target(win.me).attachments;
 }
 
@@ -21,7 +22,8 @@ Task<> attach(Rank& self, const Op& op) {
   const auto after = attachments.lower_bound(start);
   if ((after != attachments.end() && (after->first < end || after->first == start)) ||
       (after != attachments.begin() && std::prev(after)->first + std::prev(after)->second.bytes > start)) {
-    throw BrokenRule("the addresses {} to {} overlap memory that is attached already", start, end);
+    throw BrokenRule(ErrorClass::rma_attach, "the addresses {} to {} overlap memory that is attached already", start,
+                     end);
   }
   const Buffer memory(self.address(op[key::buf], op[key::offset]), Count(std::int64_t{op[key::bytes]}),
                       Datatype::of(Predefined::byte));
@@ -37,7 +39,7 @@ Task<> detach(Rank& self, const Op& op) {
     if (op.has(key::address) || !named) return entry.first == address_in(op);
     return entry.second.memory.object == named.object && entry.second.memory.offset == named.offset;
   });
-  if (detached == 0) throw BrokenRule("no memory is attached there");
+  if (detached == 0) throw BrokenRule(ErrorClass::rma_attach, "no memory is attached there");
   return {};
 }
 

@@ -11,24 +11,33 @@ using enum OriginState::Epoch;
 
 void check_no_epoch(const Win& win, std::string_view refusal) {
   switch (win.origin.epoch) {
-    case fence_used: throw BrokenRule("{} inside a fence epoch: close it with win_fence first", refusal);
-    case start: throw BrokenRule("{} inside the epoch of win_start: close it with win_complete first", refusal);
-    case lock: throw BrokenRule("{} inside the epoch of win_lock: close it with win_unlock first", refusal);
-    case lock_all: throw BrokenRule("{} inside the epoch of win_lock_all: close it with win_unlock_all first", refusal);
+    case fence_used:
+      throw BrokenRule(ErrorClass::rma_sync, "{} inside a fence epoch: close it with win_fence first", refusal);
+    case start:
+      throw BrokenRule(ErrorClass::rma_sync, "{} inside the epoch of win_start: close it with win_complete first",
+                       refusal);
+    case lock:
+      throw BrokenRule(ErrorClass::rma_sync, "{} inside the epoch of win_lock: close it with win_unlock first",
+                       refusal);
+    case lock_all:
+      throw BrokenRule(ErrorClass::rma_sync, "{} inside the epoch of win_lock_all: close it with win_unlock_all first",
+                       refusal);
     default: return;
   }
 }
 
 void check_passive(const Win& win) {
   if (!win.origin.is_passive()) {
-    throw BrokenRule("this call is allowed only in a passive-target epoch, after win_lock or win_lock_all");
+    throw BrokenRule(ErrorClass::rma_sync,
+                     "this call is allowed only in a passive-target epoch, after win_lock or win_lock_all");
   }
 }
 
 void check_locked(const Win& win, int target) {
   check_passive(win);
   if (win.origin.epoch == lock && win.origin.locks.find(lock_key(target)) == nullptr) {
-    throw BrokenRule("the access epoch does not cover target {}: this rank holds no lock on it", target);
+    throw BrokenRule(ErrorClass::rma_sync, "the access epoch does not cover target {}: this rank holds no lock on it",
+                     target);
   }
 }
 
@@ -36,6 +45,7 @@ void open_access(const Win& win, int target, bool updates) {
   OriginState& origin = win.origin;
   if (origin.epoch == none) {
     throw BrokenRule(
+        ErrorClass::rma_sync,
         "an operation needs an access epoch: open one with win_lock, win_lock_all, win_fence or win_start");
   }
   if (origin.epoch == fence_idle) origin.epoch = fence_used;
@@ -43,21 +53,24 @@ void open_access(const Win& win, int target, bool updates) {
   TargetState& there = win.target(target);
   if (origin.is_passive()) return check_locked(win, target);
   if (origin.epoch == start && !std::ranges::binary_search(origin.access_group, target)) {
-    throw BrokenRule("the access epoch does not cover target {}: it is not in the group of win_start", target);
+    throw BrokenRule(ErrorClass::rma_sync,
+                     "the access epoch does not cover target {}: it is not in the group of win_start", target);
   }
   if (origin.epoch == fence_used) {
     if (there.lockers + win.window.lock_all_holders > 0) {
-      throw BrokenRule("the window of rank {} is locked, so it cannot be exposed in a fence epoch", target);
+      throw BrokenRule(ErrorClass::rma_sync,
+                       "the window of rank {} is locked, so it cannot be exposed in a fence epoch", target);
     }
     win.window.accessed_after_fence = there.accessed_after_fence = origin.fences;
   }
-  if (updates && there.forbids_updates) throw BrokenRule("rank {} asserted noput for this epoch", target);
+  if (updates && there.forbids_updates)
+    throw BrokenRule(ErrorClass::rma_sync, "rank {} asserted noput for this epoch", target);
 }
 
 unsigned assertions_of(const Op& op, unsigned allowed) {
   const unsigned refused = op[key::assertions] & ~allowed;
   if (refused != 0) {
-    throw BrokenRule("this call does not take the assertion {}",
+    throw BrokenRule(ErrorClass::assertion, "this call does not take the assertion {}",
                      split(key::assertions.choices, ',')[std::countr_zero(refused)]);
   }
   return op[key::assertions];
@@ -66,7 +79,8 @@ unsigned assertions_of(const Op& op, unsigned allowed) {
 void expose(const Win& win, unsigned assertions) {
   TargetState& own = win.target(win.me);
   if (std::exchange(own.stored_to, false) && (assertions & nostore) != 0) {
-    throw BrokenRule("the assertion nostore is false: this rank has stored to the window since it last synchronized");
+    throw BrokenRule(ErrorClass::rma_sync,
+                     "the assertion nostore is false: this rank has stored to the window since it last synchronized");
   }
   own.forbids_updates = (assertions & noput) != 0;
 }

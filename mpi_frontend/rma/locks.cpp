@@ -110,15 +110,18 @@ void count_locker(const Win& win, int target, bool exclusive, bool checked, int 
 
 [[noreturn]] void refuse_false_nocheck() {
   throw BrokenRule(
+      ErrorClass::rma_sync,
       "the assertion nocheck is false, here or on another rank: conflicting locks are held or tried at once");
 }
 
 void check_lockable(const Win& win, int target, bool exclusive, bool checked) {
   const TargetState& there = win.target(target);
   const Window& window = win.window;
-  if (there.hints.no_locks) throw BrokenRule("rank {} made the window with the hint no_locks", target);
+  if (there.hints.no_locks)
+    throw BrokenRule(ErrorClass::rma_sync, "rank {} made the window with the hint no_locks", target);
   if (there.exposed || there.accessed_after_fence == win.origin.fences) {
-    throw BrokenRule("the window of rank {} is exposed, so it cannot be locked at the same time", target);
+    throw BrokenRule(ErrorClass::rma_sync, "the window of rank {} is exposed, so it cannot be locked at the same time",
+                     target);
   }
   const bool conflicts = exclusive ? there.lockers + window.lock_all_holders > 0 : there.exclusive_lockers > 0;
   const bool other_is_unchecked = there.unchecked_lockers > 0 || (exclusive && window.unchecked_lock_all_holders > 0);
@@ -132,7 +135,8 @@ Task<> lock(Rank& self, const Op& op) {
   const bool checked = assertions_of(op, nocheck) == 0 && target != proc_null;
   if (win.origin.epoch != Epoch::lock) check_no_epoch(win, "a lock epoch cannot start");
   if (win.origin.locks.find(lock_key(target)) != nullptr) {
-    throw BrokenRule("this rank is already in a lock epoch at target {}: close it with win_unlock first", target);
+    throw BrokenRule(ErrorClass::rma_sync,
+                     "this rank is already in a lock epoch at target {}: close it with win_unlock first", target);
   }
   win.origin.epoch = Epoch::lock;
   win.origin.locks[lock_key(target)] = {.exclusive = exclusive, .granted = true};
@@ -150,7 +154,7 @@ Task<> unlock(Rank& self, const Op& op) {
   const int target = op[key::target];
   if (target != proc_null) win.world_rank(target);
   if (win.origin.epoch != Epoch::lock || win.origin.locks.find(lock_key(target)) == nullptr) {
-    throw BrokenRule("there is no epoch of win_lock at target {} to close", target);
+    throw BrokenRule(ErrorClass::rma_sync, "there is no epoch of win_lock at target {} to close", target);
   }
   if (target != proc_null) {
     const bool checked = win.origin.locks[lock_key(target)].checked;
@@ -167,9 +171,10 @@ Task<> lock_all(Rank& self, const Op& op) {
   Window& window = win.window;
   const bool checked = assertions_of(op, nocheck) == 0;
   check_no_epoch(win, "a lock epoch cannot start");
-  if (window.members_without_locks > 0) throw BrokenRule("the window was made with the hint no_locks");
+  if (window.members_without_locks > 0)
+    throw BrokenRule(ErrorClass::rma_sync, "the window was made with the hint no_locks");
   if (window.exposed_members > 0 || window.accessed_after_fence == win.origin.fences) {
-    throw BrokenRule("some rank's window is exposed, so it cannot be locked at the same time");
+    throw BrokenRule(ErrorClass::rma_sync, "some rank's window is exposed, so it cannot be locked at the same time");
   }
   if ((checked ? window.unchecked_exclusive_lockers : window.exclusive_lockers) > 0) refuse_false_nocheck();
   win.origin.epoch = Epoch::lock_all;
@@ -184,7 +189,8 @@ Task<> lock_all(Rank& self, const Op& op) {
 Task<> unlock_all(Rank& self, const Op& op) {
   const Win win(self, op[key::win]);
   assertions_of(op, 0);
-  if (win.origin.epoch != Epoch::lock_all) throw BrokenRule("there is no epoch of win_lock_all to close");
+  if (win.origin.epoch != Epoch::lock_all)
+    throw BrokenRule(ErrorClass::rma_sync, "there is no epoch of win_lock_all to close");
   co_await flush_all(win);
   --win.window.lock_all_holders;
   win.window.unchecked_lock_all_holders -= win.origin.lock_all_is_checked ? 0 : 1;

@@ -22,7 +22,7 @@ namespace {
 Task<> create(Rank& self, const Op& op) {
   const Name name = op[key::win];
   if (self.windows.find(name) != nullptr) throw BrokenRule("the window {} exists already", self.world.show(name));
-  if (op[key::disp_unit] == 0) throw BrokenRule("disp_unit must be positive");
+  if (op[key::disp_unit] == 0) throw BrokenRule(ErrorClass::disp, "disp_unit must be positive");
   const Comm comm = self.comm(op[key::comm]);
   const Hints hints(self, op);
   const Agreement granularity{.other = static_cast<std::uint64_t>(hints.granularity),
@@ -56,7 +56,8 @@ Task<> create(Rank& self, const Op& op) {
 Task<> destroy(Rank& self, const Op& op) {
   const Win win(self, op[key::win]);
   check_no_epoch(win, "a window cannot be freed");
-  if (win.target(win.me).exposed) throw BrokenRule("a window cannot be freed between win_post and win_wait");
+  if (win.target(win.me).exposed)
+    throw BrokenRule(ErrorClass::rma_sync, "a window cannot be freed between win_post and win_wait");
   const CollectiveCall call(self, win.comm());
   // A flush that counts does not wait for acknowledgements, which must not outlive the window.
   co_await self.until([&] { return win.origin.acks == 0; });

@@ -18,7 +18,6 @@ const NumberParameter compute_scale{
 constexpr Key<bool> progress{
     {"progress", Syntax::flag, "Whether the program polls meanwhile, with tests that fail, and so makes progress."}};
 constexpr key::Integer polls{{"polls", Syntax::natural, "How many such tests the real program made."}};
-constexpr Key<int> code{{"code", Syntax::integer, "The error code."}};
 
 Time scaled(World& world, Time time) {
   const double scale = world.setting<compute_scale>();
@@ -37,6 +36,19 @@ Task<> compute_flops(Rank& self, const Op& op) {
       scaled(self.world, Time::from_seconds(static_cast<double>(op[key::flops]) / self.world.machine.cpu.flops)));
 }
 
+Task<> pause(Rank& self, const Op& op) {
+  World& world = self.world;
+  const auto over = make_ref<Request>(self);
+  ++world.pause_timers;
+  world.engine.call_at(self.now() + op[key::time], Cause::compute, [&world, over] {
+    --world.pause_timers;
+    if (!over->is_done()) over->complete();
+  });
+  bool has_slept = false;
+  co_await self.until([&] { return std::exchange(has_slept, true) || over->is_done(); });
+  over->complete();
+}
+
 Task<> mark(Rank& self, const Op& op) {
   Mark& clocks = self.world.result.marks[self.world.workload.names.text_of(op[key::name])];
   clocks = {std::min(clocks.first, self.now()), self.now()};
@@ -52,17 +64,23 @@ Task<> skip(Rank& self, const Op& op) {
 Task<> nothing(Rank& /*self*/, const Op& /*op*/) { return {}; }
 
 Task<> abort(Rank& self, const Op& op) {
-  self.world.blame(self.id, op.site, BrokenRule("the program calls MPI_Abort with code {}", op[code]));
+  self.world.blame(self.id, op.site, BrokenRule("the program calls MPI_Abort with code {}", op[key::code]));
 }
 
 constexpr auto role = OpSpec::Role::program;
 const OpSpec ops[] = {
     {"compute", role, "Works outside MPI.", {&key::time}, {&progress, &polls}, compute},
     {"compute_flops", role, "The same, for a time that depends on the core's speed.", {&key::flops}, {}, compute_flops},
+    {"pause",
+     role,
+     "A turn of a polling loop: makes progress until something arrives, or else for this long.",
+     {&key::time},
+     {},
+     pause},
     {"mark", role, "Notes this rank's clock.", {&key::name}, {}, mark},
     {"init", role, "Takes no time, and may be left out.", {}, {}, nothing},
     {"finalize", role, "The same. A recorded file without it was cut short.", {}, {}, nothing},
-    {"abort", role, "Ends the run as the program's fault.", {}, {&code}, abort},
+    {"abort", role, "Ends the run as the program's fault.", {}, {&key::code}, abort},
     {"unsupported",
      role,
      "A call that is not simulated. It is refused, or skipped on request.",

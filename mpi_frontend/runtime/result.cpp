@@ -11,9 +11,7 @@ void Result::add_to_spent(const TimeSpent& spent) {
 
 Time Result::measured_time() const {
   const Time start = marks.contains("start") ? marks.at("start").last : Time();
-  const Time end = marks.contains("end") ? marks.at("end").last : time;
-  if (end < start) throw ProgramError(R"(the mark "end" comes before the mark "start")");
-  return end - start;
+  return (marks.contains("end") ? marks.at("end").last : time) - start;
 }
 
 Value Result::to_value() const {
@@ -50,6 +48,7 @@ Value Result::to_value() const {
   for (const std::string& note : notes) remarks.push(Value::of_string(note));
   return Value::object()
       .add("time_s", Value::of_time(time))
+      .add("measured_s", measured_time() < Time() ? Value() : Value::of_time(measured_time()))
       .add("ranks", Value::of_integer(ranks))
       .add("machine", Value::of_string(machine))
       .add("payload_bytes", Value::of_integer(payload_bytes))

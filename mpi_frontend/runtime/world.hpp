@@ -18,6 +18,7 @@
 namespace breakeven {
 
 class Communicator;
+struct Reduction;
 
 /// A broken rule, with the call that broke it.
 struct Fault : ProgramError {
@@ -105,7 +106,10 @@ class World {
   Result result;
   std::vector<std::function<void()>> at_end;  ///< For parts of the library that add to the result.
   std::vector<Watcher*> watchers;
-  /// If set, it is asked whether the run goes on after a broken rule.
+  /// If set, it runs a program's own operator: `second` becomes `first` combined with it.
+  std::function<void(int rank, const Reduction& reduction, const Payload& first, Payload& second)> apply_user_operator;
+  std::int64_t pause_timers = 0;  ///< Among the engine's pending events.
+                                  /// If set, it is asked whether the run goes on after a broken rule.
   std::function<bool(int rank, const Site& site, const BrokenRule& rule)> tolerates;
   /// If set, it is called when no rank can go on, and returns whether it has changed that.
   std::function<bool()> unstick;

@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "mpi_frontend/op/keys.hpp"
+#include "mpi_frontend/runtime/rank.hpp"
 #include "mpi_frontend/trace/trace.hpp"
 #include "sim/json.hpp"
 #include "sim/text.hpp"
@@ -64,6 +66,11 @@ std::string value_text(const KeyInfo& key, List values, const Names& names) {
   return key.syntax == Syntax::info ? "{" + join(items, ",") + "}" : "[" + join(items, ",") + "]";
 }
 
+bool is_active(const Rank& self, std::int64_t request) {
+  const RequestHandle* handle = self.requests.find(static_cast<Name>(request));
+  return handle != nullptr && handle->active != nullptr;
+}
+
 }  // namespace
 
 std::string line_for(int rank, const Op& op, const Names& names) {
@@ -76,6 +83,32 @@ std::string line_for(int rank, const Op& op, const Names& names) {
 }
 
 std::string header_for(int ranks) { return fmt::format("{{\"breakeven_trace\": 1, \"ranks\": {}}}\n", ranks); }
+
+RunWriter::RunWriter(const std::string& path, int ranks) : file_(path), were_active_(ranks) {
+  file_.write(header_for(ranks));
+}
+
+void RunWriter::before(Rank& self, const Op& op) {
+  were_active_[self.id].clear();
+  for (std::int64_t at = 0; at < std::ssize(op[key::requests]); ++at) {
+    if (is_active(self, op[key::requests][at])) were_active_[self.id].push_back(at);
+  }
+}
+
+void RunWriter::after(Rank& self, const Op& op) {
+  const OpSpec& spec = *op.site.spec;
+  const Outcome& outcome = self.outcome;
+  Op done = op;
+  if (spec.takes(key::flag) && !op.has(key::flag)) done.set(key::flag, outcome.flag);
+  if (spec.takes(key::index) && outcome.index != undefined) done.set(key::index, outcome.index);
+  if (spec.takes(key::indices)) {
+    std::erase_if(were_active_[self.id], [&](std::int64_t at) { return is_active(self, op[key::requests][at]); });
+    done.set(key::indices, were_active_[self.id]);
+  }
+  if (spec.takes(key::matched_from) && op[key::from] == any && outcome.source >= 0)
+    done.set(key::matched_from, outcome.source);
+  file_.write(line_for(self.id, done, self.world.workload.names));
+}
 
 void write_trace(Trace& trace, const std::function<void(std::string_view)>& write) {
   Value header = parse_json(header_for(trace.ranks()), {});

@@ -3,8 +3,11 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "mpi_frontend/op/workload.hpp"
+#include "mpi_frontend/runtime/watcher.hpp"
+#include "sim/streams.hpp"
 
 namespace breakeven {
 
@@ -13,6 +16,21 @@ class Trace;
 /// One line of our format, with its newline.
 std::string line_for(int rank, const Op& op, const Names& names);
 std::string header_for(int ranks);
+
+/// Writes the ops of a run as they end, with what each test and each blocking wildcard gave.
+class RunWriter final : public Watcher {
+ public:
+  RunWriter(const std::string& path, int ranks);
+  /// Makes the file appear.
+  void finish() { file_.commit(); }
+
+ private:
+  void before(Rank& self, const Op& op) override;
+  void after(Rank& self, const Op& op) override;
+
+  OutputFile file_;
+  std::vector<std::vector<std::int64_t>> were_active_;
+};
 
 /// Writes a whole trace in our format, rank by rank.
 void write_trace(Trace& trace, const std::function<void(std::string_view)>& write);

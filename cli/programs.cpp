@@ -1,0 +1,88 @@
+// The verbs for C programs.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "cli/commands.hpp"
+#include "cli/summary.hpp"
+#include "models/platform.hpp"
+#include "mpi_frontend/simulate.hpp"
+#include "sim/errors.hpp"
+#include "sim/files.hpp"
+#include "sim/text.hpp"
+
+namespace breakeven {
+
+namespace {
+
+bool links(const std::vector<std::string>& arguments) {
+  const auto stops_early = [](const std::string& word) {
+    return word == "-c" || word == "-S" || word == "-E" || word == "-M" || word == "-MM" || word == "-fsyntax-only";
+  };
+  const auto is_file = [](const std::string& word) { return word == "-" || !word.starts_with('-'); };
+  return std::ranges::none_of(arguments, stops_early) && std::ranges::any_of(arguments, is_file);
+}
+
+std::vector<std::string> link_options() {
+  const std::string home = std::filesystem::path(beside_program("")).parent_path();
+  std::vector<std::string> options = {"-L" + home + "/link", "-Wl,-rpath," + home, "-Wl,-z,now"};
+  // native/libc.cpp has each of these.
+  for (const char* function : {"__libc_start_main", "__cxa_atexit", "exit", "_exit", "_Exit", "rand", "srand", "random",
+                               "srandom", "drand48", "lrand48", "srand48", "sleep", "usleep", "nanosleep"})
+    options.push_back(fmt::format("-Wl,--wrap={}", function));
+#ifdef __SANITIZE_ADDRESS__
+  options.emplace_back("-Wl,--no-as-needed,-lasan,-lubsan");
+#endif
+  options.insert(options.end(), {"-lbreakeven-mpi", "-lstdc++", "-lm"});
+  return options;
+}
+
+}  // namespace
+
+int compile(std::vector<std::string> arguments, std::ostream& out) {
+  if (arguments.empty() || arguments == std::vector<std::string>{"--help"}) {
+    out << "Usage: breakeven cc [-show] ARGUMENTS\n\nRuns cc, or what BREAKEVEN_CC names, with the simulator's mpi.h "
+           "and library. It takes C and C++.\n"
+           "-show prints the command instead.\n";
+    return arguments.empty() ? 2 : 0;
+  }
+  const bool only_shows = std::erase(arguments, "-show") > 0;
+  const char* compiler = std::getenv("BREAKEVEN_CC");
+  // Messages name the line of a call, and a large frame must not step over its stack's guard.
+  std::vector<std::string> words = {
+      compiler == nullptr ? "cc" : compiler, "-I" + beside_program("include"), "-g1", "-fPIC",
+      "-fno-optimize-sibling-calls",         "-fstack-clash-protection"};
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  if (links(arguments) || arguments.empty()) std::ranges::copy(link_options(), std::back_inserter(words));
+  if (!only_shows) return Child(words, {}).wait();
+  for (std::string& word : words) {
+    if (word.find(' ') != std::string::npos && word.find('/') != std::string::npos)
+      word = word.insert(word.find('/'), 1, '"') + '"';
+  }
+  out << join(words, " ") << '\n';
+  return 0;
+}
+
+void exec(const Invocation& invocation) {
+  std::vector<std::string> command = invocation.command;
+  if (!command.empty() && command[0] == "--") command.erase(command.begin());
+  if (command.empty()) throw InputError("exec needs a program");
+  if (command[0].starts_with('-')) throw InputError(fmt::format("exec has no option {}", in_quotes(command[0])));
+  Value arguments = Value::array();
+  for (std::size_t at = 1; at < command.size(); ++at) arguments.push(Value::of_string(command[at]));
+
+  const Platform platform = load_platform(argument(invocation.platforms.at(0), "--platform"));
+  Settings settings = platform.settings;
+  settings.set("workload.program", argument(command[0], "exec"));
+  settings.set("workload.args", arguments);
+  settings.override_with(invocation.overrides());
+  print_result(simulate_any(settings, invocation.program_output()), platform.name, invocation.json,
+               invocation.json ? invocation.out : invocation.messages, invocation.messages);
+}
+
+}  // namespace breakeven

@@ -1,0 +1,124 @@
+// Info objects.
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "native/entry.hpp"
+#include "sim/text.hpp"
+
+using namespace breakeven::native;
+
+namespace {
+
+Hints& hints_of(Process& self, MPI_Info info) { return self.objects.at<InfoObject>(info).hints; }
+
+Hints::iterator find(Hints& hints, std::string_view key) {
+  if (key.empty() || key.size() > MPI_MAX_INFO_KEY)
+    fail(MPI_ERR_INFO_KEY, "a key must have 1 to {} characters", MPI_MAX_INFO_KEY);
+  return std::ranges::find(hints, key, &Hints::value_type::first);
+}
+
+void set(Hints& hints, const std::string& key, const std::string& value) {
+  const auto found = find(hints, key);
+  (found == hints.end() ? hints.emplace_back(key, "") : *found).second = value;
+}
+
+MPI_Info info_of(Process& self, const Hints& hints) {
+  InfoObject made;
+  for (const auto& [key, value] : hints) set(made.hints, key, value);
+  return self.objects.add(std::move(made));
+}
+
+/// Null, and the flag false, if there is none.
+const std::string* value_of(Process& self, MPI_Info info, const char* key, int* flag) {
+  const auto found = find(hints_of(self, info), key);
+  *flag = found != hints_of(self, info).end();
+  return *flag != 0 ? &found->second : nullptr;
+}
+
+}  // namespace
+
+int MPI_Info_create(MPI_Info* made) {
+  return local(no_subject, [&](Process& self) { *made = info_of(self, {}); });
+}
+
+int MPI_Info_dup(MPI_Info info, MPI_Info* made) {
+  return local(no_subject, [&](Process& self) { *made = info_of(self, hints_of(self, info)); });
+}
+
+int MPI_Comm_get_info(int object, MPI_Info* made) {
+  return local(object, [&](Process& self) { *made = info_of(self, self.objects.at<CommObject>(object).hints); });
+}
+
+int MPI_Win_get_info(int object, MPI_Info* made) {
+  return local(object, [&](Process& self) {
+    // MPI 4.1, section 12.2.7: hints with a default are reported too.
+    Hints hints = {{"no_locks", "false"},
+                   {"accumulate_ordering", "rar,raw,war,waw"},
+                   {"accumulate_ops", "same_op_no_op"},
+                   {"same_size", "false"},
+                   {"same_disp_unit", "false"}};
+    std::ranges::copy(self.objects.at<WinObject>(object).hints, std::back_inserter(hints));
+    *made = info_of(self, hints);
+  });
+}
+
+int MPI_Info_free(MPI_Info* info) {
+  return local(no_subject, [&](Process& self) {
+    self.objects.check(Kind::info, *info);
+    if (is_predefined(*info)) fail(MPI_ERR_INFO, "MPI_INFO_ENV cannot be freed");
+    self.objects.remove(std::exchange(*info, MPI_INFO_NULL));
+  });
+}
+
+int MPI_Info_set(MPI_Info info, const char* key, const char* value) {
+  return local(no_subject, [&](Process& self) {
+    if (std::strlen(value) > MPI_MAX_INFO_VAL)
+      fail(MPI_ERR_INFO_VALUE, "a value may have at most {} characters", MPI_MAX_INFO_VAL);
+    set(hints_of(self, info), key, value);
+  });
+}
+
+int MPI_Info_delete(MPI_Info info, const char* key) {
+  return local(no_subject, [&](Process& self) {
+    Hints& hints = hints_of(self, info);
+    if (find(hints, key) == hints.end()) fail(MPI_ERR_INFO_NOKEY, "there is no key {}", breakeven::in_quotes(key));
+    hints.erase(find(hints, key));
+  });
+}
+
+int MPI_Info_get(MPI_Info info, const char* key, int length, char* value, int* flag) {
+  return local(no_subject, [&](Process& self) {
+    if (length < 0) fail(MPI_ERR_ARG, "the length must not be negative");
+    if (const std::string* found = value_of(self, info, key, flag)) copy_text(*found, value, std::size_t{1} + length);
+  });
+}
+
+int MPI_Info_get_string(MPI_Info info, const char* key, int* room, char* value, int* flag) {
+  return local(no_subject, [&](Process& self) {
+    const std::string* found = value_of(self, info, key, flag);
+    if (found != nullptr && *room > 0) copy_text(*found, value, *room);
+    if (found != nullptr) *room = static_cast<int>(found->size()) + 1;
+  });
+}
+
+int MPI_Info_get_valuelen(MPI_Info info, const char* key, int* length, int* flag) {
+  return local(no_subject, [&](Process& self) {
+    if (const std::string* found = value_of(self, info, key, flag)) *length = static_cast<int>(found->size());
+  });
+}
+
+int MPI_Info_get_nkeys(MPI_Info info, int* count) {
+  return local(no_subject, [&](Process& self) { *count = static_cast<int>(hints_of(self, info).size()); });
+}
+
+int MPI_Info_get_nthkey(MPI_Info info, int place, char* key) {
+  return local(no_subject, [&](Process& self) {
+    const Hints& hints = hints_of(self, info);
+    if (place < 0 || place >= std::ssize(hints)) fail(MPI_ERR_ARG, "there is no key {} among {}", place, hints.size());
+    copy_text(hints[place].first, key, MPI_MAX_INFO_KEY + 1);
+  });
+}

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "mpi_frontend/op/workload.hpp"
+#include "mpi_frontend/program.hpp"
+#include "mpi_frontend/runtime/world.hpp"
+#include "native/globals.hpp"
+#include "native/image.hpp"
+
+namespace breakeven::native {
+
+class Process;
+
+/// The program, as the workload of the one run that this process makes.
+class Job final : public Workload {
+ public:
+  using Main = int (*)(int argc, char** argv, char** environment);
+
+  Job(const Settings& settings, Main its_main, std::vector<std::string> its_arguments);
+  ~Job() override;
+
+  int ranks() const override { return options.ranks; }
+  std::unique_ptr<OpStream> open(int rank) override;
+  std::string place_of(const Site& site) const override { return image.place_of(site.line); }
+  void join(World& its_world) override;
+
+  /// What the simulator calls a valid handle. It is the same on all ranks.
+  Name name_of(int handle);
+  /// All of a rank's memory is one buffer, in which an address is the offset.
+  Address address_of(const void* pointer) const {
+    return {static_cast<std::uint32_t>(memory), std::bit_cast<std::int64_t>(pointer)};
+  }
+
+  static inline Job* instance = nullptr;
+
+  const ProgramOptions options;
+  const Main main;
+  const std::vector<std::string> arguments;
+  const Name memory = names.intern("memory");
+  mutable Image image;
+  Globals globals;
+  Stacks stacks;
+  World* world = nullptr;
+  Process* running = nullptr;  ///< Whose code runs now, if any rank's does.
+  int memory_in_use = -1;      ///< Whose buffer the simulator is copying now.
+  std::int64_t polls_in_vain = 0;
+  /// The first rank that ended with a status other than 0, and that status.
+  std::optional<std::pair<int, int>> failed_exit;
+  /// What Win_allocate has made, by the window's context.
+  std::map<int, std::weak_ptr<Pages>> window_memory;
+
+ private:
+  std::vector<std::unique_ptr<Process>> processes_;
+  IntMap<Name> names_of_handles_;
+};
+
+}  // namespace breakeven::native

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <cstdlib>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "mpi_frontend/runtime/rank.hpp"
+#include "native/fiber.hpp"
+#include "native/job.hpp"
+#include "native/objects.hpp"
+
+namespace breakeven::native {
+
+/// One rank of the program: its stack, its objects, and what the C library would keep for it.
+class Process {
+ public:
+  /// As Site::file, it says that the call's errors go back to the program. Site::line is the caller's address.
+  static constexpr std::uint32_t returns_errors = 1;
+  /// How strongly a call suggests a loop that waits, if time stands still. It takes 10,000 to be taken for one.
+  enum class Polling { no = 0, perhaps = 1, likely = 100, clock = 101 };
+
+  Process(Job& its_job, int its_id);
+
+  /// The one whose code is running.
+  static Process& current();
+  Rank& rank() const { return job.world->rank(id); }
+  /// Throws BrokenRule unless the handle is a live one of this kind.
+  Name name_of(Kind kind, int handle) const {
+    objects.check(kind, handle);
+    return job.name_of(handle);
+  }
+  Comm comm(MPI_Comm handle) const { return rank().comm(name_of(Kind::comm, handle)); }
+  const TypeRef& type(MPI_Datatype handle) const { return rank().type(name_of(Kind::type, handle)); }
+
+  /// For the simulator: runs the program up to its next op. Null at its end.
+  const Op* resume(const Outcome& previous);
+
+  // For the program.
+
+  /// Returns when the simulator has run the op.
+  Outcome run(const Op& op);
+  /// Before each call: charges computation, and lets time pass in a loop that would otherwise never end.
+  void enter(const void* caller, Polling polling);
+  /// A poll has found what it sought.
+  void stop_polling() { suspicion_ = 0; }
+  /// An op at the place of the present call.
+  Op op_named(std::string_view name) const;
+  [[noreturn]] void exit(int status, bool cleans_up);
+  /// Ends the run with this error.
+  [[noreturn]] void give_up(std::exception_ptr failure);
+
+  Job& job;
+  const int id;
+  enum class Stage { before_init, initialized, finalized } stage = Stage::before_init;
+  int thread_level = MPI_THREAD_SINGLE;
+  Objects objects;
+  std::map<Name, MPI_Op> operators;
+  std::map<void*, int> allocations;
+  std::pair<void*, int> attached_buffer;
+  struct UserError {
+    int error_class;
+    std::string text;
+  };
+  std::vector<UserError> user_errors;
+  int last_error_code = MPI_ERR_LASTCODE;
+
+  std::vector<std::pair<void (*)(void*), void*>> at_exit;
+  struct Generators {
+    random_data rand;
+    std::array<char, 128> rand_state;
+    drand48_data rand48;
+  };
+  std::unique_ptr<Generators> generators;
+
+ private:
+  void start();
+  void pause(Polling polling);
+
+  Fiber fiber_;
+  const Op* op_ = nullptr;
+  Outcome outcome_;
+  std::exception_ptr failure_;
+  std::int64_t caller_ = 0;
+  Time host_time_;
+  std::int64_t suspicion_ = 0;
+  Time polling_since_;
+  Time polled_until_;
+};
+
+}  // namespace breakeven::native

@@ -1,0 +1,52 @@
+#include "sim/handover.hpp"
+
+#include <new>
+
+#include "sim/errors.hpp"
+#include "sim/json.hpp"
+
+namespace breakeven {
+
+Value pack_settings(const Settings& settings) {
+  Value packed = Value::array();
+  for (const auto& [path, value] : settings.values()) {
+    packed.push(Value::of_texts({{"path", path}, {"json", value.to_json()}, {"source", value.origin().source}})
+                    .add("line", Value::of_integer(value.origin().line)));
+  }
+  return packed;
+}
+
+Settings unpack_settings(const Value& packed) {
+  Settings settings;
+  for (const Value& each : packed.items()) {
+    const Origin origin{each.at("source").as_string(), static_cast<int>(each.at("line").as_integer(0, INT32_MAX))};
+    settings.set(each.at("path").as_string(), parse_json(each.at("json").as_string(), origin));
+  }
+  return settings;
+}
+
+Value report_on(const std::function<Value()>& action) {
+  try {
+    return Value::object().add("result", action());
+  } catch (const Impossible& error) {
+    return Value::of_texts({{"impossible", error.what()}});
+  } catch (const ProgramError& error) {
+    return Value::of_texts({{"erroneous", error.what()}});
+  } catch (const Died& error) {
+    return Value::of_texts({{"died", error.what()}});
+  } catch (const InputError& error) {
+    return Value::of_texts({{"bad_input", error.what()}});
+  } catch (const std::bad_alloc&) {
+    return Value::of_texts({{"died", "the simulation ran out of memory"}});
+  }
+}
+
+Value open_report(const Value& report) {
+  if (const Value* cause = report.find("impossible")) throw Impossible(cause->as_string());
+  if (const Value* cause = report.find("erroneous")) throw ProgramError(cause->as_string());
+  if (const Value* cause = report.find("bad_input")) throw InputError(cause->as_string());
+  if (const Value* cause = report.find("died")) throw Died(cause->as_string());
+  return report.at("result");
+}
+
+}  // namespace breakeven

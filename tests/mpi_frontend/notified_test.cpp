@@ -1,0 +1,71 @@
+#include <string>
+
+#include "tests/support/support.hpp"
+
+namespace breakeven {
+
+namespace {
+
+Time handoff(const Changes& changes) { return run_pattern("handoff", changes).measured_time(); }
+
+const std::string opening =
+    "all win_allocate win=w bytes=1MiB; all win_set_num_notify win=w count=2; all win_lock_all win=w assert=[nocheck];";
+
+TEST(Notified, TakesOneLatencyWhereAFlagTakesThree) {
+  const Changes far = {"link.latency=10us", "workload.bytes=1000"};
+  // overhead, latency and 1000 B
+  EXPECT_EQ(handoff(far + Changes{"workload.method=put_notify"}), 500_ns + 10_us + 1_us);
+  // The same, the acknowledgement, and the flag's 8 B.
+  const Time by_flag = 500_ns + 10_us + 1_us + 10_us + 500_ns + 10_us + 8_ns;
+  EXPECT_EQ(handoff(far), by_flag);
+  // On an ordered network the flag follows the data at once.
+  const Changes emulated = far + Changes{"workload.method=put_notify", "mpi.notify=emulated"};
+  EXPECT_EQ(handoff(emulated), 500_ns + 10_us + 1_us + 8_ns);
+  EXPECT_EQ(handoff(emulated + Changes{"topology.routing=adaptive"}), by_flag);
+  EXPECT_EQ(handoff(far + Changes{"workload.method=put_notify", "nic.count_overhead=200ns"}),
+            500_ns + 10_us + 1_us + 200_ns);
+}
+
+TEST(Notified, CountsOnlyAfterAllOfTheDataHasLanded) {
+  for (const std::string call :
+       {"put_notify", "accumulate_notify", "rput_notify request=r", "get_accumulate_notify result=old"}) {
+    for (const std::string how : {"native", "emulated"}) {
+      for (const std::string platform : {"bgp", "aries", "slingshot"}) {
+        const std::string trace =
+            opening + "0 store buf=x offset=7992 type=int64 values=[5]; 0 " + call +
+            " win=w target=1 buf=x type=int64 count=1000 notify=1; 1 win_wait_notify win=w notify=1;"
+            "1 expect buf=w offset=7992 type=int64 values=[5]; all win_unlock_all win=w; all barrier;"
+            "1 win_get_notify_value win=w notify=1 expect=1; 1 win_get_notify_value win=w expect=0";
+        EXPECT_EQ(failure_of(2, trace, {"platform=" + platform, "node.ranks=1", "mpi.notify=" + how}), "")
+            << call << how << platform;
+      }
+    }
+  }
+}
+
+TEST(Notified, AGetLetsTheSourceBeOverwritten) {
+  EXPECT_EQ(
+      failure_of(
+          2, opening +
+                 "1 store buf=w values=[1]; all barrier; 0 get_notify win=w target=1 buf=x; 1 win_wait_notify win=w;"
+                 "1 store buf=w values=[2]; 0 win_flush win=w target=1; 0 expect buf=x values=[1]"),
+      "");
+}
+
+TEST(Notified, OriginsShareACounter) {
+  EXPECT_EQ(failure_of(4, opening + "all put_notify win=w target=0 count=0; all win_flush_all win=w; all barrier;"
+                                    "0 win_reset_notify_value win=w expect=4; 0 win_get_notify_value win=w expect=0"),
+            "");
+}
+
+TEST(Notified, RefusesWhatTheDraftRulesOut) {
+  EXPECT_THAT(failure_of(2, opening + "0 put_notify win=w target=1 notify=2"), HasSubstr("there is no counter 2"));
+  EXPECT_THAT(failure_of(2, opening + "all win_set_num_notify win=w count=1"), HasSubstr("cannot shrink"));
+  EXPECT_THAT(failure_of(2, opening + "all win_unlock_all win=w; all win_fence win=w; 0 put_notify win=w target=1"),
+              HasSubstr("passive-target"));
+  EXPECT_THAT(failure_of(2, opening + "0 win_wait_notify win=w value=3"), HasSubstr("to raise counter 0 to 3"));
+}
+
+}  // namespace
+
+}  // namespace breakeven

@@ -1,0 +1,42 @@
+/* Rank 1 does what the first argument names. The others wait for it in a barrier, unless they take part. */
+#include <mpi.h>
+#include <mpix.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static int descend(int depth) {
+  volatile char frame[1024];
+  frame[0] = (char)depth;
+  return depth == 0 ? 0 : descend(depth - 1) + frame[0];
+}
+
+int main(int argc, char** argv) {
+  int rank, flag = 0, value = 0;
+  MPI_Request request;
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+#define WHEN(name, who) if (strcmp(argv[1], name) == 0 && rank == (who))
+  WHEN("overflow", 1) descend(1000);
+  WHEN("crash", 1) * (volatile int*)(size_t)argc = 0;
+  WHEN("bad buffer", 1) MPI_Send((void*)0x10000, 1, MPI_INT, 0, 0, MPI_COMM_WORLD);
+  WHEN("exit", 1) exit(3);
+  WHEN("abort", 1) MPI_Abort(MPI_COMM_WORLD, 7);
+  WHEN("bad rank", 1) MPI_Send(&value, 1, MPI_INT, 9, 0, MPI_COMM_WORLD);
+  WHEN("deadlock", 1) MPI_Recv(&value, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  WHEN("endless poll", 1) while (!flag) MPI_Iprobe(0, 0, MPI_COMM_WORLD, &flag, MPI_STATUS_IGNORE);
+  WHEN("sleep", 1) sleep(100);
+  WHEN("watch the clock", 1) while (MPI_Wtime() < 2) continue;
+  WHEN("spin", 1) for (volatile int turn = 0; turn < 1000000; ++turn) continue;
+  WHEN("poll", 0) MPIX_Compute(1), MPI_Send(&value, 0, MPI_INT, 1, 0, MPI_COMM_WORLD);
+  WHEN("poll", 1) {
+    MPI_Irecv(&value, 0, MPI_INT, 0, 0, MPI_COMM_WORLD, &request);
+    while (!flag) MPI_Test(&request, &flag, MPI_STATUS_IGNORE);
+  }
+  WHEN("count polls", 1)
+  for (int turn = 0; turn < 10100; ++turn) MPI_Iprobe(0, 0, MPI_COMM_WORLD, &flag, MPI_STATUS_IGNORE);
+  if (rank == 1) MPIX_Mark("done");
+  MPI_Barrier(MPI_COMM_WORLD);
+  return MPI_Finalize();
+}
