@@ -17,12 +17,17 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 option(BREAKEVEN_TESTS "Build the tests" OFF)
 option(BREAKEVEN_SANITIZE "Build with ASan and UBSan" OFF)
+option(BREAKEVEN_FUZZ "Build the fuzzer, which needs Clang" OFF)
 
 # Results are compared byte for byte, so no fused multiply-add may round differently.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror -ffp-contract=off)
 if(BREAKEVEN_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS -DBREAKEVEN_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
+endif()
+
+if(BREAKEVEN_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link -Wno-error)
 endif()
 
 find_package(PkgConfig REQUIRED)
@@ -95,3 +100,8 @@ if(BREAKEVEN_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+# It is always declared, so that the linter finds its compile command.
+add_executable(fuzz_readers EXCLUDE_FROM_ALL fuzz/readers.cpp)
+target_link_libraries(fuzz_readers PRIVATE study -fsanitize=fuzzer)
+set_property(TARGET fuzz_readers PROPERTY LINK_LIBRARY_OVERRIDE "WHOLE_ARCHIVE,study,mpi_frontend,models,sim")

@@ -35,7 +35,7 @@ std::vector<std::string> link_options() {
   for (const char* function : {"__libc_start_main", "__cxa_atexit", "exit", "_exit", "_Exit", "rand", "srand", "random",
                                "srandom", "drand48", "lrand48", "srand48", "sleep", "usleep", "nanosleep"})
     options.push_back(fmt::format("-Wl,--wrap={}", function));
-#ifdef __SANITIZE_ADDRESS__
+#ifdef BREAKEVEN_SANITIZE
   options.emplace_back("-Wl,--no-as-needed,-lasan,-lubsan");
 #endif
   options.insert(options.end(), {"-lbreakeven-mpi", "-lstdc++", "-lm"});

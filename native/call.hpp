@@ -134,6 +134,7 @@ class Call : public Arguments<Call> {
   std::int64_t request_name(MPI_Request given);
   std::int64_t bytes_to_pack() const;
   void check_buffer() const;
+  void take_char_as_integer();
   void settle_requests();
   /// Once the op has succeeded.
   void then(std::function<void()> action) { afterwards_.push_back(std::move(action)); }

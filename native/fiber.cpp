@@ -20,7 +20,7 @@ struct GivenStack {
 };
 
 // AddressSanitizer must be told which stack is in use.
-#ifdef __SANITIZE_ADDRESS__
+#ifdef BREAKEVEN_SANITIZE
 const void* main_stack = nullptr;
 std::size_t main_stack_size = 0;
 void before_entering(std::span<std::byte> stack) {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the Debian 12 packages that are missing. Usage: install-packages.sh [build] [test] [lint] [global-arrays]
+# Installs the Debian 12 packages that are missing. Usage: install-packages.sh PURPOSE...
 set -euo pipefail
 
 wanted=()
@@ -8,10 +8,13 @@ for purpose in "$@"; do
     build)
       wanted+=(g++ cmake ninja-build ccache pkg-config libsimgrid-dev libboost-dev libboost-graph-dev libcli11-dev
         libfmt-dev nlohmann-json3-dev libsimdjson-dev libzstd-dev libotf2-trace-dev libboost-context-dev gnuplot-nox
-        fonts-dejavu-core mpich libmpich-dev)
+        fonts-dejavu-core mpich libmpich-dev libxxhash-dev libcminpack-dev)
       ;;
     test) wanted+=(libgtest-dev libgmock-dev libopenmpi-dev openmpi-bin) ;;
     global-arrays) wanted+=(libglobalarrays-dev libarmci-mpi-dev libscalapack-mpich-dev gfortran) ;;
+    fuzz) wanted+=(clang-19 libclang-rt-19-dev zstd) ;;
+    package) wanted+=(dpkg-dev file) ;;
+    benchmark) wanted+=(python3 time) ;;
     lint) wanted+=(git clang-format-19 clang-tidy-19 shellcheck python3 flake8 mypy) ;;
     *)
       echo "unknown purpose: $purpose" >&2

@@ -30,7 +30,7 @@ class Pooled {
   };
 
   static constexpr std::size_t grain = 16;
-#ifdef __SANITIZE_ADDRESS__
+#ifdef BREAKEVEN_SANITIZE
   static constexpr std::size_t largest = 0;  // Let the sanitizer see every object.
 #else
   static constexpr std::size_t largest = 1024;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "mpi_frontend/trace/trace.hpp"
+#include "sim/lines.hpp"
 
 namespace breakeven {
 
@@ -17,5 +18,7 @@ bool is_unmodelled(std::string_view name);
 
 /// A call with a count that does not fit an int becomes its _c form.
 void widen_if_needed(Op& op);
+
+std::optional<std::string_view> next_uncommented(Lines& lines);
 
 }  // namespace breakeven

@@ -25,7 +25,7 @@ class Reader {
   void read(std::uint32_t file) {
     Lines lines(trace_.files[file]);
     const bool is_recorded = read_header(file, lines);
-    while (const auto text = lines.next()) {
+    while (const auto text = next_uncommented(lines)) {
       const TraceLine* line = nullptr;
       try {
         line = &parser_->parse(*text, file, lines.number());
@@ -49,7 +49,7 @@ class Reader {
  private:
   /// Returns whether the recorder wrote the file.
   bool read_header(std::uint32_t file, Lines& lines) {
-    const auto text = lines.next();
+    const auto text = next_uncommented(lines);
     if (!text) lines.fail(R"(the file is empty; a trace starts with {"breakeven_trace": 1, "ranks": N})");
     const Value header = parse_json(*text, {trace_.files[file], static_cast<int>(lines.number())});
     check_format_version(header, "trace");

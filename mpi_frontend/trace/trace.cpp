@@ -37,12 +37,6 @@ std::vector<std::string> files_in(const std::string& folder, std::string_view ex
   return files;
 }
 
-std::optional<std::string_view> next_uncommented(Lines& lines) {
-  auto line = lines.next();
-  while (line && line->starts_with('#')) line = lines.next();
-  return line;
-}
-
 /// "3 send …"
 bool is_action(std::string_view line) {
   const std::size_t end = line.find_first_not_of("0123456789");
@@ -99,6 +93,23 @@ void read_one_file(const std::string& path, Trace& trace) {
 }
 
 }  // namespace
+
+std::optional<std::string_view> next_uncommented(Lines& lines) {
+  auto line = lines.next();
+  while (line && (line->starts_with('#') || line->starts_with("//"))) line = lines.next();
+  return line;
+}
+
+std::vector<std::string> parts_of_trace(const std::string& path) {
+  if (extension_of(path) == ".otf2")
+    return {path, fs::path(path).replace_extension(".def"), fs::path(path).replace_extension()};
+  std::vector<std::string> parts = {path};
+  if (std::error_code missing; extension_of(path) == ".jsonl" || !fs::is_regular_file(path, missing)) return parts;
+  Lines lines(path);
+  for (auto line = next_uncommented(lines); line && !listed_file(path, *line).empty(); line = next_uncommented(lines))
+    parts.push_back(listed_file(path, *line));
+  return parts;
+}
 
 bool is_unmodelled(std::string_view name) {
   static const std::unordered_set<std::string> names = {

@@ -211,6 +211,7 @@ int main(int argc, char** argv) {
                MPI_STATUS_IGNORE);
   show("variables", 100 * large[0] + 10 * large[1] + own_to_thread);
   show("rand", rand());
+  MPI_Allreduce(MPI_IN_PLACE, large + 1, 1, MPI_CHAR, MPI_SUM, WORLD), show("char", large[1]);
   attributes_and_info();
   errors();
   datatypes();
