@@ -38,6 +38,8 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)
 pkg_check_modules(Otf2 REQUIRED IMPORTED_TARGET otf2)
+pkg_check_modules(Minpack REQUIRED IMPORTED_TARGET cminpack)
+pkg_check_modules(XxHash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(Zstd REQUIRED IMPORTED_TARGET libzstd)
 
 # Real MPIs, for the recorder and the tests. They stay apart from the simulator, since libsimgrid exports MPI's symbols.
@@ -76,7 +78,7 @@ endfunction()
 add_room(sim fmt::fmt nlohmann_json::nlohmann_json PkgConfig::Zstd ${SimGrid_LINK_LIBRARIES})
 add_room(models sim Boost::graph)
 add_room(mpi_frontend models simdjson::simdjson PkgConfig::Otf2)
-add_room(study mpi_frontend)
+add_room(study mpi_frontend PkgConfig::Minpack PkgConfig::XxHash)
 add_room(cli study CLI11::CLI11)
 set_source_files_properties(study/version.cpp PROPERTIES COMPILE_DEFINITIONS BREAKEVEN_VERSION="${PROJECT_VERSION}")
 
@@ -92,9 +94,12 @@ add_subdirectory(recorder)
 
 # The program finds what is shipped with it in share/breakeven, beside itself.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/breakeven)
-foreach(folder platforms scenarios)
+set(shipped platforms scenarios schemas templates examples)
+foreach(folder IN LISTS shipped)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/breakeven/${folder} SYMBOLIC)
 endforeach()
+
+include(cmake/install.cmake)
 
 if(BREAKEVEN_TESTS)
   enable_testing()

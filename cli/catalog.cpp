@@ -68,15 +68,17 @@ Value describe_scenario(const Value& reference, const Settings& overrides) {
                                    {"baseline", variant.is_baseline ? "yes" : ""},
                                    {"settings", variant.overrides.to_string()}}));
   }
-  const Axis& axis = scenario.axis;
+  const auto range_of = [](const Axis& axis) {
+    return axis.path() + " from " + axis.format(axis.grid().front()) + " to " + axis.format(axis.grid().back());
+  };
   Settings common = scenario.common;
   common.override_with(scenario.overrides);
-  return Value::of_texts({{"scenario", scenario.name},
-                          {"title", scenario.title},
-                          {"description", scenario.description},
-                          {"platforms", join(platforms, ", ")},
-                          {"sweep", axis.path() + " from " + axis.format(axis.grid().front()) + " to " +
-                                        axis.format(axis.grid().back())}})
+  return Value::of_texts(
+             {{"scenario", scenario.name},
+              {"title", scenario.title},
+              {"description", scenario.description},
+              {"platforms", join(platforms, ", ")},
+              {"sweep", range_of(scenario.axis) + (scenario.y_axis ? ", and " + range_of(*scenario.y_axis) : "")}})
       .add("settings", settings_list(common))
       .add("variants", variants);
 }

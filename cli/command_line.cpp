@@ -59,6 +59,12 @@ class Verbs {
     add_setting(to, "--timeline", "output.timeline", "Write a timeline that Perfetto opens")->type_name("FILE");
   }
 
+  void add_why(CLI::App* to) {
+    to->add_flag_callback(
+        "--why", [&given = given_] { given.options.set_from_argument("output.critical_path=true"); },
+        "Split the critical path by cause");
+  }
+
   void add_skipping(CLI::App* to) {
     to->add_flag_callback(
         "--skip-unsupported", [&given = given_] { given.options.set_from_argument("workload.skip_unsupported=true"); },
@@ -73,7 +79,17 @@ class Verbs {
         ->check(CLI::Range(1, 512));
     run->add_option("--platform", given_.platforms, "Use this platform in place of the scenario's (repeatable)")
         ->allow_extra_args(false);
+    run->add_flag("--sensitivity", given_.sensitivity,
+                  "Vary each platform parameter, and see what that does to the verdicts");
+    run->add_option("--cache", given_.cache, "The folder for finished points (default: DIR/cache)")->type_name("DIR");
+    run->add_flag("--fresh", given_.fresh, "Simulate again what the cache holds");
+    run->add_option("--launcher", given_.launcher, "Start each point behind this, such as 'srun -N1 -n1'")
+        ->type_name("COMMAND");
     add_skipping(run);
+    verb("point", "Simulate one point for run --launcher", run_point)
+        ->group("")
+        ->add_option("request", given_.subject)
+        ->required();
   }
 
   void declare_traces() {
@@ -82,6 +98,7 @@ class Verbs {
     once->add_option("trace", given_.subject, std::string(any_trace) + "; or the name of a pattern")->required();
     add_platform(once)->required();
     add_timeline(once);
+    add_why(once);
     add_skipping(once);
 
     CLI::App* checking = with_set(verb("check", "List what is erroneous, undefined or unsupported in a trace", check));
@@ -117,9 +134,24 @@ class Verbs {
     add_platform(running)->required();
     add_setting(running, "--trace", "output.trace", "Write what ran as a trace")->type_name("FILE");
     add_timeline(running);
+    add_why(running);
   }
 
   void declare_catalog() {
+    CLI::App* fitting = with_set(verb("calibrate", "Fit a platform to the output of the OSU benchmarks", calibrate));
+    fitting->add_option("files", given_.command, "What osu_latency, osu_bw, osu_put_latency and the like have printed")
+        ->required();
+    fitting->add_option("-o,--output", given_.output, "The platform to write")->type_name("FILE")->required();
+    add_platform(fitting, "The platform to start from (default: a crossbar)");
+
+    CLI::App* starting = verb("new", "Write a commented scenario or platform to start from", write_new);
+    starting->add_option("kind", given_.subject)->required()->check(CLI::IsMember({"scenario", "platform"}));
+    starting->add_option("-o,--output,output", given_.output, "The file (default: standard output)")->type_name("FILE");
+    verb("schema", "Print the JSON Schema of a kind of file", print_schema)
+        ->add_option("kind", given_.subject)
+        ->required()
+        ->check(CLI::IsMember({"scenario", "platform", "trace"}));
+
     verb("list", "Show the platforms, scenarios, patterns and proposals", list);
     with_set(verb("describe", "Show a platform, scenario, pattern, op or parameter", describe))
         ->add_option("name", given_.subject, R"(Its name or file; or "parameters" or "ops" for all of those)")

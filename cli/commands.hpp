@@ -23,10 +23,14 @@ struct Invocation {
   std::vector<std::string> assignments;
   Settings options;  ///< From the options that stand for a parameter.
   std::string output;
-  std::vector<std::string> command;  ///< To record or to run.
+  std::vector<std::string> command;  ///< To record or to run; or the files to calibrate with.
   std::string mpi;
   std::string recorder;
   std::string clock = "auto";
+  std::string cache;
+  std::string launcher;
+  bool fresh = false;
+  bool sensitivity = false;
   bool compress = false;
   int jobs = 1;
   bool json = false;
@@ -42,6 +46,10 @@ void check(const Invocation& invocation);
 void convert(const Invocation& invocation);
 void record(const Invocation& invocation);
 void exec(const Invocation& invocation);
+void run_point(const Invocation& invocation);
+void calibrate(const Invocation& invocation);
+void write_new(const Invocation& invocation);
+void print_schema(const Invocation& invocation);
 void list(const Invocation& invocation);
 void describe(const Invocation& invocation);
 

@@ -14,7 +14,6 @@
 #include "sim/process.hpp"
 #include "sim/streams.hpp"
 #include "sim/text.hpp"
-#include "study/results.hpp"
 
 namespace breakeven {
 namespace {

@@ -1,12 +1,17 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <ostream>
 
 #include "cli/commands.hpp"
 #include "sim/errors.hpp"
+#include "sim/files.hpp"
 #include "sim/text.hpp"
+#include "study/report.hpp"
 #include "study/results.hpp"
+#include "study/sensitivity.hpp"
+#include "study/study.hpp"
 #include "study/table.hpp"
 
 namespace breakeven {
@@ -15,7 +20,7 @@ namespace {
 /// Rewrites one line on a terminal. Elsewhere it writes a line for every 25 points.
 ShowProgress progress_to(std::ostream& messages) {
   return [&messages, is_terminal = isatty(STDERR_FILENO) != 0](std::size_t done, std::size_t planned) {
-    if (!is_terminal && done != planned && done % 25 != 0) return;
+    if (!is_terminal && done % 25 != 0) return;
     messages << fmt::format("simulated {} of {} points{}", done, planned, is_terminal ? '\r' : '\n') << std::flush;
   };
 }
@@ -25,16 +30,18 @@ void print(const Findings& findings, std::ostream& out) {
   out << on_one_line(scenario.title) << "\n\n";
   for (std::size_t variant = 0; variant < scenario.variants.size(); ++variant)
     out << "  " << on_one_line(column_key(scenario, variant)) << '\n';
-  for (std::size_t platform = 0; platform < findings.panels.size(); ++platform) {
-    const std::string name = on_one_line(scenario.platforms[platform].title());
-    out << fmt::format("\nTime on {} (* is the fastest)\n", name) << to_text(time_table(findings, platform), true);
-    if (const Table memory = memory_table(findings, platform); !memory.empty()) {
-      out << fmt::format("\nExtra buffer memory of a rank on {}\n", name) << to_text(memory, true);
-    }
+  for (std::size_t platform = 0; platform < scenario.platforms.size(); ++platform) {
+    for (const auto& [heading, table] : tables_of(findings, platform))
+      out << on_one_line(fmt::format("On {}: {}", scenario.platforms[platform].title(), heading)).insert(0, "\n")
+          << '\n'
+          << to_text(table, true);
   }
-  for (const auto& of_platform : findings.sentences) {
-    out << '\n';
-    for (const std::string& sentence : of_platform) out << on_one_line(sentence) << '\n';
+  std::vector<std::vector<std::string>> paragraphs = findings.sentences;
+  paragraphs.push_back(sensitivity_sentences(findings));
+  if (verdicts_of(findings) != std::vector{findings.headline}) paragraphs.push_back({findings.headline});
+  for (const auto& paragraph : paragraphs) {
+    if (!paragraph.empty()) out << '\n';
+    for (const std::string& sentence : paragraph) out << on_one_line(sentence) << '\n';
   }
 }
 
@@ -48,14 +55,12 @@ void warn_of_flattened_variants(const Scenario& scenario, std::ostream& messages
 }
 
 void fail_if_nothing_ran(const Findings& findings) {
-  for (const Panel& panel : findings.panels) {
-    for (const Curve& curve : panel) {
-      for (const auto& [x, point] : curve) {
-        if (point.time) return;
-      }
-    }
-  }
-  const Measurement& first = findings.panels[0][0].begin()->second;
+  std::vector<const Measurement*> all;
+  for_each_point(findings, [&](std::size_t, std::size_t, double, std::optional<double>, const Measurement& measured) {
+    all.push_back(&measured);
+  });
+  if (std::ranges::any_of(all, [](const Measurement* each) { return each->time.has_value(); })) return;
+  const Measurement& first = *all[0];
   const std::string message = "no variant can run at any point: " + first.reason;
   if (first.program_is_at_fault) throw ProgramError(message);
   throw InputError(message);
@@ -72,8 +77,13 @@ void run_scenario(const Invocation& invocation) {
   prepare_folder(folder);
   warn_of_flattened_variants(scenario, invocation.messages);
 
-  const Findings findings(scenario, sweep(scenario, invocation.jobs, progress_to(invocation.messages)));
-  invocation.messages << '\n';
+  Runner runner(scenario, {{invocation.jobs, words_of(invocation.launcher)},
+                           invocation.cache.empty() ? folder + "/cache" : invocation.cache,
+                           !invocation.fresh,
+                           progress_to(invocation.messages)});
+  const Findings findings = study(runner, invocation.sensitivity);
+  invocation.messages << fmt::format("simulated {} points, and took {} from the cache\n\n", runner.simulated(),
+                                     runner.reused());
   const std::string warning = write_results(findings, folder);
   if (invocation.json) {
     invocation.out << results_value(findings).to_json(2) << '\n';
@@ -81,9 +91,14 @@ void run_scenario(const Invocation& invocation) {
     print(findings, invocation.out);
   }
   invocation.out.flush();
+  for (const std::string& note : findings.notes) invocation.messages << "note: " << on_one_line(note) << '\n';
+  for (const std::string& failure : findings.failures)
+    invocation.messages << "warning: " << on_one_line(failure) << " Run again to retry it.\n";
   if (!warning.empty()) invocation.messages << "warning: " << warning << '\n';
-  invocation.messages << fmt::format("\nResults, plots and report.html are in {}\n", folder);
+  invocation.messages << fmt::format("\nResults, plots, summary.md and report.html are in {}\n", folder);
   fail_if_nothing_ran(findings);
 }
+
+void run_point(const Invocation& invocation) { serve_request(invocation.subject); }
 
 }  // namespace breakeven

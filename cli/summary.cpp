@@ -55,7 +55,13 @@ std::vector<Table> time_tables(const Value& result) {
   Table marks = {{"mark", "first", "last"}};
   for (const Value& mark : result.at("marks").members())
     marks.push_back({mark.key(), shown(mark.at("first_s"), Unit::seconds), shown(mark.at("last_s"), Unit::seconds)});
-  return {kinds, calls, links, marks};
+  Table path = {{"critical path", "time", "share"}};
+  if (const Value& parts = result.at("critical_path_s");
+      !parts.is(Value::Kind::null) && !result.at("measured_s").is(Value::Kind::null)) {
+    for (const Value& part : parts.members())
+      path.push_back({part.key(), shown(part, Unit::seconds), share(number(part), number(result.at("measured_s")))});
+  }
+  return {kinds, path, calls, links, marks};
 }
 
 Table counts(const Value& object, const char* heading) {

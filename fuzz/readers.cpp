@@ -1,5 +1,6 @@
 // libFuzzer's entry. A reader may refuse its input, and nothing else. scripts/fuzz.sh runs it.
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -14,6 +15,10 @@
 #include "sim/errors.hpp"
 #include "sim/units.hpp"
 #include "study/scenario.hpp"
+
+// Debian's libfmt has this function under the name that GCC gives it, which is not Clang's.
+template void fmt::detail::vformat_to(buffer<char>&, string_view, basic_format_args<FMT_BUFFER_CONTEXT(char)>,
+                                      locale_ref);
 
 namespace breakeven {
 

@@ -36,9 +36,10 @@ Platform load(const Value& reference, int depth) {
   if (depth > longest_chain) {
     reference.fail(fmt::format("platforms extend each other in a circle, or more than {} deep", longest_chain));
   }
-  const std::string path = find_file_or_shipped("platform", reference);
+  const bool is_inline = reference.is(Value::Kind::object);
+  const std::string path = is_inline ? "platform" : find_file_or_shipped("platform", reference);
   if (is_simgrid_platform(path)) return simgrid_platform(path);
-  const Value file = read_json_file(path);
+  const Value file = is_inline ? reference : read_json_file(path);
   check_format_version(file, "platform");
 
   const Value* base = file.find("extends");
@@ -47,7 +48,8 @@ Platform load(const Value& reference, int depth) {
   platform.name = name == nullptr ? std::filesystem::path(path).stem().string() : name->as_string();
   if (const Value* description = file.find("description")) platform.description = description->as_string();
 
-  const std::vector<std::string> own_keys = {"breakeven_platform", "name", "description", "extends", "sources"};
+  const std::vector<std::string> own_keys = {
+      "breakeven_platform", "name", "description", "extends", "sources", "$schema"};
   Settings own;
   for (const Value& member : file.members()) {
     const std::string key = to_lower(trim(member.key()));
@@ -80,9 +82,21 @@ bool Platform::assumes(const std::string& path) const {
   return source == sources.end() || to_lower(source->second).starts_with("assumed");
 }
 
+Value Platform::to_value() const {
+  Value file = Value::object()
+                   .add("breakeven_platform", Value::of_integer(1))
+                   .add("name", Value::of_string(name))
+                   .add("description", Value::of_string(description));
+  for (const auto& [path, value] : settings.values()) file.add(path, value);
+  Value origins = Value::object();
+  for (const auto& [path, source] : sources) origins.add(path, Value::of_string(source));
+  return file.add("sources", origins);
+}
+
 Platform load_platform(const Value& reference) {
   Platform platform = load(reference, 0);
   if (platform.settings.find("topology.kind") == nullptr) {
+    if (reference.is(Value::Kind::object)) reference.fail("the key \"topology.kind\" is missing");
     throw InputError(
         fmt::format("{}:1: the key \"topology.kind\" is missing", find_file_or_shipped("platform", reference)));
   }

@@ -16,9 +16,11 @@ struct Platform {
 
   /// Whether the value of `path` has no source, or one that starts with "assumed".
   bool assumes(const std::string& path) const;
+  /// As a file that extends no other.
+  Value to_value() const;
 };
 
-/// Reads a file, or a shipped platform. `reference` is its name as the user wrote it.
+/// Reads a file, or a shipped platform. `reference` is its name as the user wrote it, or the file's content.
 Platform load_platform(const Value& reference);
 
 }  // namespace breakeven

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes docs/parameters.md and docs/ops.md from the program's declarations. With --check, only compares."""
+"""Writes docs/parameters.md, docs/ops.md and schemas/ from the program's declarations. With --check, only compares."""
 
 import json
 import subprocess
@@ -22,9 +22,13 @@ def table(records: list[dict[str, str]]) -> str:
     return "".join("| " + " | ".join(row) + " |\n" for row in rows)
 
 
+def breakeven(*arguments: str) -> str:
+    command = [str(ROOT / "build" / "breakeven"), *arguments]
+    return subprocess.run(command, check=True, capture_output=True, encoding="utf-8").stdout
+
+
 def page(subject: str) -> str:
-    command = [str(ROOT / "build" / "breakeven"), "describe", subject, "--json"]
-    sections = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+    sections = json.loads(breakeven("describe", subject, "--json"))
     text = f"# {subject.capitalize()}\n\n{INTRODUCTIONS[subject]}\n"
     text += f"`scripts/reference.py` writes this page from `breakeven describe {subject}`.\n"
     for title, records in sections.items():
@@ -33,12 +37,14 @@ def page(subject: str) -> str:
 
 
 def main() -> int:
-    for subject in INTRODUCTIONS:
-        path = ROOT / "docs" / f"{subject}.md"
+    files = {f"docs/{subject}.md": page(subject) for subject in INTRODUCTIONS}
+    files |= {f"schemas/{kind}.schema.json": breakeven("schema", kind) for kind in ("platform", "scenario", "trace")}
+    for name, text in files.items():
+        path = ROOT / name
         if "--check" not in sys.argv:
-            path.write_text(page(subject), encoding="utf-8")
-        elif path.read_text(encoding="utf-8") != page(subject):
-            print(f"docs/{subject}.md is out of date: run scripts/reference.py", file=sys.stderr)
+            path.write_text(text, encoding="utf-8")
+        elif path.read_text(encoding="utf-8") != text:
+            print(f"{name} is out of date: run scripts/reference.py", file=sys.stderr)
             return 1
     return 0
 

@@ -12,7 +12,7 @@
 namespace breakeven {
 
 /// What the time between scheduling an event and its firing is spent on.
-enum class Cause { compute, software, latency, serialization, queueing, nic_atomics };
+enum class Cause { compute, software, latency, serialization, queueing, nic_atomics, progress };
 
 /// Sees every wake-up and its cause. An event's parent is the one that was firing when it was scheduled, so the chain
 /// of parents from the last event is the critical path.
@@ -21,6 +21,17 @@ class Observer {
   virtual ~Observer() = default;
   virtual void on_scheduled(const Event& event, Time now, Time due, Cause cause) = 0;
   virtual void on_firing(const Event& event, Time now) = 0;
+
+  /// What a message's way would have taken on an idle network.
+  struct Shares {
+    Time latency;
+    Time serialization;
+  };
+  /// Something starts to wait in a queue, from which an event of another chain will take it.
+  virtual void set_aside(const void* /*waiting*/) {}
+  /// Its own chain goes on. The time since is put down to `shares` as far as they go, and else to `rest`.
+  virtual void take_up(const void* /*waiting*/, Cause /*rest*/, Shares /*shares*/) {}
+  virtual void forget(const void* /*waiting*/) {}
 };
 
 /// One run's clock and events. To SimGrid they are a resource model: its loop asks for the next event, advances its
@@ -31,6 +42,7 @@ class Engine {
   std::int64_t events_fired() const { return events_fired_; }
   std::int64_t events_pending() const { return events_scheduled_ - events_fired_ + active_flows_; }
   void observe(Observer* observer) { observer_ = observer; }
+  Observer* observer() const { return observer_; }
 
   void schedule(Time due, Cause cause, Event& event) {
     if (observer_ != nullptr) observer_->on_scheduled(event, now_, due, cause);

@@ -40,6 +40,11 @@ class Parameter {
   virtual bool is_integer() const { return false; }
   virtual Unit unit() const { return Unit::none; }
 
+  /// The words that it takes, if it takes nothing else.
+  virtual std::vector<std::string> choices() const { return {}; }
+  virtual bool is_text() const { return false; }
+  virtual bool is_path() const { return false; }
+
   bool is_set(const Settings& settings) const { return settings.find(path()) != nullptr; }
   /// What the user gave, or else the default. Throws InputError if there is neither.
   Value value(const Settings& settings) const;
@@ -125,6 +130,7 @@ class FlagParameter final : public TypedParameter<bool> {
  public:
   using TypedParameter::TypedParameter;
   std::string range() const override { return "true, false"; }
+  std::vector<std::string> choices() const override { return {"false", "true"}; }
 
  private:
   bool parse(const Value& given) const override;
@@ -134,6 +140,7 @@ class TextParameter final : public TypedParameter<std::string> {
  public:
   using TypedParameter::TypedParameter;
   std::string range() const override { return "text"; }
+  bool is_text() const override { return true; }
 
  private:
   std::string parse(const Value& given) const override { return given.as_string(); }
@@ -143,6 +150,8 @@ class PathParameter final : public TypedParameter<std::string> {
  public:
   using TypedParameter::TypedParameter;
   std::string range() const override { return "a path"; }
+  bool is_text() const override { return true; }
+  bool is_path() const override { return true; }
 
  private:
   std::string parse(const Value& given) const override { return given.as_path(); }
@@ -167,6 +176,7 @@ class ChoiceParameter : public TypedParameter<T> {
     }
   }
   std::string range() const override { return list_choices(names_); }
+  std::vector<std::string> choices() const override { return names_; }
 
  private:
   T parse(const Value& given) const override { return meanings_[given.as_choice(names_)]; }

@@ -82,4 +82,11 @@ int Child::wait() {
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
+void become(std::vector<std::string> words) {
+  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  execvp(words.at(0).c_str(), pointers_to(words).data());
+  throw InputError(fmt::format("cannot start {}: {}", words[0], std::strerror(errno)));
+}
+
 }  // namespace breakeven

@@ -38,4 +38,7 @@ class Child {
   std::FILE* socket_ = nullptr;
 };
 
+/// Replaces this process by another program, which reads nothing and whose output goes to standard error.
+[[noreturn]] void become(std::vector<std::string> words);
+
 }  // namespace breakeven

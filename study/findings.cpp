@@ -1,4 +1,5 @@
 #include "study/findings.hpp"
+#include "sim/text.hpp"
 
 #include <fmt/core.h>
 
@@ -13,8 +14,8 @@ using enum Standing::Kind;
 
 double seconds_saved(const Standing& standing) { return (standing.baseline - standing.own).seconds(); }
 
-double ratio_of(const Standing& standing) {
-  return standing.own == standing.baseline ? 1 : standing.own.seconds() / standing.baseline.seconds();
+std::string opponent_in(const Scenario& scenario) {
+  return scenario.against == "best baseline" ? "the best baseline" : fmt::format("\"{}\"", scenario.against);
 }
 
 /// Reads one variant's curve on one platform.
@@ -30,34 +31,30 @@ class Reader {
   void compare_with_baseline() {
     std::vector<Standing> all = standings(scenario_, findings_.panels[platform_], variant_);
     const std::size_t before = findings_.crossovers.size();
-    for (std::size_t i = 1; i < all.size(); ++i) {
-      const bool decided = all[i - 1].kind != undecided && all[i].kind != undecided;
-      if (decided && (all[i - 1].kind == wins) != (all[i].kind == wins) && !only_touches(all, i))
-        add_crossover(all[i - 1], all[i]);
-    }
+    for (const Crossing crossing : crossings(all)) add_crossover(all, crossing);
     const auto found = std::span(findings_.crossovers).subspan(before);
     for (const Crossover& at : found) {
       if (found.size() == 1) {
-        say(fmt::format("beats {} {}.", opponent(), range_phrase(at.x, at.wins_above, axis_.is_integer())));
+        say(fmt::format("beats {} {}{}.", opponent(), range_phrase(at.x, at.wins_above, axis_.is_integer()),
+                        doubt(at)));
       } else {
-        say(fmt::format("{} {} when {} {} {}.", at.wins_above ? "starts to beat" : "stops beating", opponent(),
-                        axis_.label(), at.wins_above ? "reaches" : "passes", axis_.format(at.x)));
+        say(fmt::format("{} {} when {} {} {}{}.", at.wins_above ? "starts to beat" : "stops beating", opponent(),
+                        axis_.label(), at.wins_above ? "reaches" : "passes", axis_.format(at.x), doubt(at)));
       }
     }
-    if (!found.empty()) return;
-    const bool is_alone =
-        std::ranges::any_of(all, [](const Standing& at) { return at.kind == undecided && at.own != Time::never(); });
-    std::erase_if(all, [](const Standing& at) { return at.kind == undecided; });
-    if (!all.empty()) sum_up(all, is_alone);
-    if (all.empty() && is_alone) say("has nothing to beat: no baseline can run where it can.");
+    if (found.empty()) sum_up(all);
+    find_ties(all);
   }
 
   void find_limits() {
-    const Curve& curve = findings_.panels[platform_][variant_];
-    if (std::ranges::none_of(curve, [](const auto& point) { return point.second.time.has_value(); })) {
-      return say(fmt::format("is impossible in this range: {}", curve.begin()->second.reason));
+    const auto points = known_points(findings_.panels[platform_][variant_]);
+    if (!points.empty() &&
+        std::ranges::none_of(points, [](const auto* point) { return point->second.time.has_value(); })) {
+      return say(fmt::format("is impossible in this range: {}", points[0]->second.reason));
     }
-    for (auto low = curve.begin(), high = std::next(low); high != curve.end(); low = high++) {
+    for (std::size_t i = 1; i < points.size(); ++i) {
+      const auto* low = points[i - 1];
+      const auto* high = points[i];
       const bool above = high->second.time.has_value();
       if (low->second.time.has_value() == above) continue;
       const auto& [x, failed] = above ? *low : *high;
@@ -70,40 +67,66 @@ class Reader {
   }
 
  private:
-  /// Whether the change at `i` is one edge of a tie with wins on both sides.
-  static bool only_touches(const std::vector<Standing>& all, std::size_t i) {
-    std::size_t left = i - 1;
-    std::size_t right = i;
-    while (left > 0 && all[left].kind == ties) --left;
-    while (right + 1 < all.size() && all[right].kind == ties) ++right;
-    return all[left].kind == wins && all[right].kind == wins;
+  std::string doubt(const Crossover& at) const {
+    if (scenario_.repeats == 1 && scenario_.tie == 0) return "";
+    return fmt::format(" (between {} and {})", axis_.format(at.clear_below), axis_.format(at.clear_above));
   }
 
-  void add_crossover(const Standing& low, const Standing& high) {
-    const bool above = high.kind == wins;
+  void find_ties(const std::vector<Standing>& all) {
+    const std::vector<Crossing> across = crossings(all);
+    std::vector<std::string> places;
+    for (std::size_t first = 0, end = 1; first < all.size(); first = end++) {
+      if (all[first].kind != ties) continue;
+      while (end < all.size() && all[end].kind == ties) ++end;
+      if (std::ranges::find(across, end, &Crossing::after) != across.end()) continue;
+      findings_.ties.push_back({platform_, variant_, all[first].x, all[end - 1].x});
+      places.push_back(axis_.format(all[first].x) + (end - first > 1 ? " to " + axis_.format(all[end - 1].x) : ""));
+    }
+    const bool differs_somewhere =
+        std::ranges::any_of(all, [](const Standing& at) { return at.kind == wins || at.kind == loses; });
+    if (!places.empty() && differs_somewhere)
+      say(fmt::format("ties with {} when {} is {}.", opponent(), axis_.label(), join(places, ", or ")));
+  }
+
+  /// Within their noise, two curves may change places several times. The middle change stands for all.
+  void add_crossover(const std::vector<Standing>& all, Crossing crossing) {
+    const bool above = all[crossing.after].kind == wins;
+    std::vector<std::size_t> changes;
+    for (std::size_t i = crossing.before + 1; i <= crossing.after; ++i) {
+      if (all[i - 1].is_ahead() != above && all[i].is_ahead() == above) changes.push_back(i);
+    }
+    const Standing& low = all[changes[changes.size() / 2] - 1];
+    const Standing& high = all[changes[changes.size() / 2]];
+
     const Standing& winning = above ? high : low;
     const double share = seconds_saved(low) / (seconds_saved(low) - seconds_saved(high));
     const double x = axis_.is_integer() ? winning.x : axis_.snap(low.x + share * (high.x - low.x));
-    findings_.crossovers.push_back({platform_, variant_, x, low.x, high.x, above, winning.own});
+    findings_.crossovers.push_back(
+        {platform_, variant_, x, low.x, high.x, above, winning.own, all[crossing.before].x, all[crossing.after].x});
   }
 
-  void sum_up(const std::vector<Standing>& all, bool is_alone) {
-    const auto [best, worst] = std::ranges::minmax(all, {}, ratio_of);
-    const std::string least = fmt::format("{:.3g}", ratio_of(best));
-    const std::string most = fmt::format("{:.3g}", ratio_of(worst));
-    const double apart = std::max(std::abs(ratio_of(best) - 1), std::abs(ratio_of(worst) - 1));
+  void sum_up(std::vector<Standing> all) {
+    const bool is_alone =
+        std::ranges::any_of(all, [](const Standing& at) { return at.kind == undecided && at.own != Time::never(); });
+    std::erase_if(all, [](const Standing& at) { return at.kind == undecided; });
+    if (all.empty() && is_alone) say("has nothing to beat: no baseline can run where it can.");
+    if (all.empty()) return;
+    const auto has = [&](Standing::Kind kind) { return std::ranges::count(all, kind, &Standing::kind) > 0; };
+    const auto [best, worst] = std::ranges::minmax(all, {}, &Standing::ratio);
+    const std::string least = fmt::format("{:.3g}", best.ratio());
+    const std::string most = fmt::format("{:.3g}", worst.ratio());
+    const double apart = std::max(std::abs(best.ratio() - 1), std::abs(worst.ratio() - 1));
     const std::string cost = least == "1" && most == "1"
                                  ? fmt::format("it differs from {} by at most {:.2g}%.", opponent(), 100 * apart)
                                  : fmt::format("it takes {} times as long as {}.",
                                                least == most ? least : least + " to " + most, opponent());
     const std::string_view where = is_alone ? "where a baseline can run" : "in this range";
-    if (best.kind == ties && worst.kind == ties)
-      return say(fmt::format("never wins {}: it ties with {}.", where, opponent()));
-    if (best.kind != wins) return say(fmt::format("never wins {}: {}", where, cost));
+    if (!has(wins) && !has(loses)) return say(fmt::format("never wins {}: it ties with {}.", where, opponent()));
+    if (!has(wins)) return say(fmt::format("never wins {}: {}", where, cost));
     say(fmt::format("{} {}: {}",
-                    worst.kind == wins   ? "wins everywhere"
-                    : worst.kind == ties ? "never loses"
-                                         : "wins in places",
+                    has(loses)  ? "wins in places"
+                    : has(ties) ? "never loses"
+                                : "wins everywhere",
                     where, cost));
   }
 
@@ -112,9 +135,7 @@ class Reader {
     return fmt::format("when {} is {} {}", axis_.label(), above ? "above" : "below", axis_.format(x));
   }
 
-  std::string opponent() const {
-    return scenario_.against == "best baseline" ? "the best baseline" : fmt::format("\"{}\"", scenario_.against);
-  }
+  std::string opponent() const { return opponent_in(scenario_); }
 
   void say(std::string_view predicate) {
     findings_.sentences[platform_].push_back(fmt::format("On {}, \"{}\" {}", scenario_.platforms[platform_].title(),
@@ -128,17 +149,116 @@ class Reader {
   std::size_t variant_;
 };
 
+void read_map(Findings& findings, std::size_t platform) {
+  const Scenario& scenario = findings.scenario;
+  const Axis& y_axis = *scenario.y_axis;
+  for (std::size_t variant = 0; variant < scenario.variants.size(); ++variant) {
+    if (scenario.variants[variant].is_baseline) continue;
+    int wins_on_grid = 0;
+    const std::pair<const std::pair<double, double>, Map::Point>* best = nullptr;
+    for (const auto& entry : findings.maps[platform].points) {
+      const auto& [x, y] = entry.first;
+      if (entry.second.winner != variant) continue;
+      wins_on_grid +=
+          std::ranges::binary_search(scenario.axis.grid(), x) && std::ranges::binary_search(y_axis.grid(), y) ? 1 : 0;
+      if (best == nullptr || entry.second.factor > best->second.factor) best = &entry;
+    }
+    std::string verdict = "is nowhere the clear winner.";
+    if (best != nullptr) {
+      verdict =
+          fmt::format("wins at {} of the grid's {} points, {} when {} is {} and {} is {}.", wins_on_grid,
+                      scenario.axis.grid().size() * y_axis.grid().size(),
+                      std::isfinite(best->second.factor) ? fmt::format("by up to {:.3g} times", best->second.factor)
+                                                         : "and has no baseline to beat",
+                      scenario.axis.label(), scenario.axis.format(best->first.first), y_axis.label(),
+                      y_axis.format(best->first.second));
+    }
+    findings.sentences[platform].push_back(fmt::format("On {}, \"{}\" {}", scenario.platforms[platform].title(),
+                                                       scenario.variants[variant].name, verdict));
+  }
+}
+
+/// At each point of a platform's grid, the baseline's time over the best of the others. It is 1 for a tie.
+std::vector<double> gains_on(const Findings& findings, std::size_t platform) {
+  const Scenario& scenario = findings.scenario;
+  std::map<std::pair<double, double>, double> gains;
+  const auto note = [&](std::pair<double, double> place, double gain) { gains[place] = std::max(gains[place], gain); };
+  for (std::size_t variant = 0; variant < scenario.variants.size() && !scenario.y_axis; ++variant) {
+    if (scenario.variants[variant].is_baseline) continue;
+    for (const Standing& at : standings(scenario, findings.panels[platform], variant)) {
+      if (at.kind != undecided && std::ranges::binary_search(scenario.axis.grid(), at.x))
+        note({at.x, 0}, at.kind == ties ? 1 : 1 / at.ratio());
+    }
+  }
+  for (const auto& [place, point] : scenario.y_axis ? findings.maps[platform].points : Map().points) {
+    if (point.is_tie || (point.winner && std::isfinite(point.factor)))
+      note(place, point.is_tie || !scenario.variants[*point.winner].is_baseline ? point.factor : 1 / point.factor);
+  }
+  std::vector<double> all;
+  for (const auto& [place, gain] : gains) all.push_back(gain);
+  return all;
+}
+
+std::string headline_of(const Findings& findings) {
+  const Scenario& scenario = findings.scenario;
+  if (findings.sentences.size() == 1 && findings.sentences[0].size() == 1) return findings.sentences[0][0];
+  std::map<std::string, std::vector<std::string>> platforms_by_verdict;
+  for (std::size_t platform = 0; platform < scenario.platforms.size(); ++platform) {
+    const std::vector<double> gains = gains_on(findings, platform);
+    const auto [least, most] = gains.empty() ? std::ranges::minmax_result<double>{0, 0} : std::ranges::minmax(gains);
+    const std::string name = scenario.platforms[platform].title();
+    platforms_by_verdict[gains.empty() ? "cannot be compared with it"
+                         : least > 1   ? "beats it everywhere"
+                         : most > 1    ? "beats it in part of the range"
+                         : least == 1  ? "ties with it"
+                                       : "never beats it"]
+        .push_back(most > 1 ? fmt::format("{} (by up to {:.3g} times)", name, most) : name);
+  }
+  std::vector<std::string> parts;
+  for (const auto& [verdict, names] : platforms_by_verdict)
+    parts.push_back(fmt::format("{} on {}", verdict, join(names, ", ")));
+  const auto rivals = std::ranges::count(scenario.variants, false, &Variant::is_baseline);
+  return fmt::format("Against {}, {} {}.", opponent_in(scenario),
+                     rivals == 1 ? '"' + std::ranges::find(scenario.variants, false, &Variant::is_baseline)->name + '"'
+                                 : "the best other variant",
+                     join(parts, "; and "));
+}
+
 }  // namespace
 
-Findings::Findings(const Scenario& asked, std::vector<Panel> simulated)
-    : scenario(asked), panels(std::move(simulated)), sentences(panels.size()) {
-  for (std::size_t platform = 0; platform < panels.size(); ++platform) {
-    for (std::size_t variant = 0; variant < scenario.variants.size(); ++variant) {
-      if (!scenario.variants[variant].is_baseline) Reader(*this, platform, variant).compare_with_baseline();
+void for_each_point(
+    const Findings& findings,
+    const std::function<void(std::size_t, std::size_t, double, std::optional<double>, const Measurement&)>& visit) {
+  for (std::size_t platform = 0; platform < findings.scenario.platforms.size(); ++platform) {
+    for (std::size_t variant = 0; variant < findings.scenario.variants.size(); ++variant) {
+      if (findings.maps.empty()) {
+        for (const auto& [x, measured] : findings.panels[platform][variant])
+          visit(platform, variant, x, std::nullopt, measured);
+      } else {
+        for (const auto& [place, point] : findings.maps[platform].points)
+          visit(platform, variant, place.first, place.second, point.by_variant[variant]);
+      }
     }
-    for (std::size_t variant = 0; variant < scenario.variants.size(); ++variant)
-      Reader(*this, platform, variant).find_limits();
   }
+}
+
+void draw_conclusions(Findings& findings) {
+  constexpr std::size_t most_notes = 20;
+  const std::vector<Variant>& variants = findings.scenario.variants;
+  for (std::size_t platform = 0; platform < findings.maps.size(); ++platform) read_map(findings, platform);
+  for (std::size_t platform = 0; platform < findings.panels.size(); ++platform) {
+    for (std::size_t variant = 0; variant < variants.size(); ++variant) {
+      if (!variants[variant].is_baseline) Reader(findings, platform, variant).compare_with_baseline();
+    }
+    for (std::size_t variant = 0; variant < variants.size(); ++variant)
+      Reader(findings, platform, variant).find_limits();
+  }
+  findings.headline = headline_of(findings);
+  for_each_point(findings, [&](std::size_t, std::size_t, double, std::optional<double>, const Measurement& measured) {
+    for (const std::string& note : measured.notes)
+      findings.notes.insert(findings.notes.size() < most_notes || findings.notes.contains(note) ? note
+                                                                                                : "\u2026 and more");
+  });
 }
 
 }  // namespace breakeven

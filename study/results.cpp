@@ -1,29 +1,20 @@
 #include "study/results.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
 
 #include "sim/errors.hpp"
 #include "sim/files.hpp"
-#include "study/plot.hpp"
+#include "study/plots.hpp"
 #include "study/report.hpp"
 #include "study/version.hpp"
 
 namespace breakeven {
 namespace {
-
-template <class Visit>
-void for_each_point(const Findings& findings, Visit visit) {
-  for (std::size_t platform = 0; platform < findings.panels.size(); ++platform) {
-    for (std::size_t variant = 0; variant < findings.panels[platform].size(); ++variant) {
-      for (const auto& [x, measurement] : findings.panels[platform][variant]) visit(platform, variant, x, measurement);
-    }
-  }
-}
 
 /// A spreadsheet would run a cell that starts like a formula, so such a cell gets an apostrophe.
 std::string csv_cell(std::string_view text) {
@@ -32,91 +23,160 @@ std::string csv_cell(std::string_view text) {
   return cell.find_first_of(",\"\r\n") == std::string::npos ? cell : '"' + cell + '"';
 }
 
-}  // namespace
+Value about(const Scenario& scenario, std::size_t platform, std::size_t variant) {
+  const Setup& setup = scenario.platforms[platform];
+  Value record = Value::of_texts({{"platform", setup.name}, {"variant", scenario.variants[variant].name}});
+  return setup.case_name.empty() ? record : record.add("case", Value::of_string(setup.case_name));
+}
 
-Value results_value(const Findings& findings) {
-  const Scenario& scenario = findings.scenario;
-  const auto about = [&](std::size_t platform, std::size_t variant) {
-    const Setup& setup = scenario.platforms[platform];
-    Value record = Value::of_texts({{"platform", setup.name}, {"variant", scenario.variants[variant].name}});
-    return setup.case_name.empty() ? record : record.add("case", Value::of_string(setup.case_name));
-  };
+template <class Items, class Convert>
+Value list_of(const Items& items, Convert convert) {
+  Value list = Value::array();
+  for (const auto& item : items) list.push(convert(item));
+  return list;
+}
+
+Value points_of(const Findings& findings) {
   Value points = Value::array();
-  for_each_point(findings, [&](std::size_t platform, std::size_t variant, double x, const Measurement& measured) {
-    Value point = about(platform, variant).add("x", Value::of_number(x));
+  for_each_point(findings, [&](std::size_t platform, std::size_t variant, double x, std::optional<double> y,
+                               const Measurement& measured) {
+    Value point = about(findings.scenario, platform, variant).add("x", Value::of_number(x));
+    if (y) point.add("y", Value::of_number(*y));
     if (measured.time) {
       point.add("time_s", Value::of_time(*measured.time))
           .add("extra_buffer_bytes", Value::of_integer(measured.extra_buffer_bytes));
+      if (findings.scenario.repeats > 1)
+        point.add("least_s", Value::of_time(measured.least)).add("most_s", Value::of_time(measured.most));
     } else {
       point.add("time_s", Value()).add("reason", Value::of_string(measured.reason));
     }
     points.push(std::move(point));
   });
-  Value crossovers = Value::array();
-  for (const Crossover& found : findings.crossovers) {
-    crossovers.push(about(found.platform, found.variant)
-                        .add("against", Value::of_string(scenario.against))
-                        .add("x", Value::of_number(found.x))
-                        .add("low", Value::of_number(found.low))
-                        .add("high", Value::of_number(found.high))
-                        .add("wins", Value::of_string(found.wins_above ? "above" : "below")));
+  return points;
+}
+
+Value critical_paths_of(const Findings& findings) {
+  Value paths = Value::array();
+  for (const Explanations& here : findings.explanations) {
+    for (const auto& [variant, measured] : here.by_variant) {
+      paths.push(about(findings.scenario, here.platform, variant)
+                     .add("x", Value::of_number(here.x))
+                     .add("time_s", Value::of_time(*measured.time))
+                     .add("parts_s", breakdown_value(measured.critical_path)));
+    }
   }
-  Value limits = Value::array();
-  for (const Limit& found : findings.limits) {
-    limits.push(about(found.platform, found.variant)
-                    .add("low", Value::of_number(found.low))
-                    .add("high", Value::of_number(found.high))
-                    .add("possible", Value::of_string(found.possible_above ? "above" : "below"))
-                    .add("reason", Value::of_string(found.reason)));
+  return paths;
+}
+
+Value winners_of(const Findings& findings) {
+  Value winners = Value::array();
+  for (std::size_t platform = 0; platform < findings.maps.size(); ++platform) {
+    for (const auto& [place, point] : findings.maps[platform].points) {
+      if (!point.winner) continue;
+      winners.push(about(findings.scenario, platform, *point.winner)
+                       .add("x", Value::of_number(place.first))
+                       .add("y", Value::of_number(place.second))
+                       .add("factor", Value::of_number(point.factor)));
+    }
   }
-  Value verdicts = Value::array();
-  for (const auto& of_platform : findings.sentences) {
-    for (const std::string& sentence : of_platform) verdicts.push(Value::of_string(sentence));
-  }
-  return Value::object()
-      .add("breakeven_results", Value::of_integer(1))
-      .add("version", Value::of_string(version()))
-      .add("title", Value::of_string(scenario.title))
-      .add("parameter", Value::of_string(scenario.axis.path()))
-      .add("unit", Value::of_string(base_unit_name(scenario.axis.unit())))
-      .add("verdicts", verdicts)
-      .add("crossovers", crossovers)
-      .add("limits", limits)
-      .add("points", points);
+  return winners;
+}
+
+std::vector<Plot> plots_of(const Findings& findings) {
+  if (!findings.maps.empty()) return {map_plot(findings)};
+  std::vector<Plot> plots = {curves_plot(findings, false), curves_plot(findings, true)};
+  if (!findings.explanations.empty()) plots.push_back(why_plot(findings));
+  if (!findings.shifts.empty() && !findings.crossovers.empty()) plots.push_back(sensitivity_plot(findings));
+  return plots;
+}
+
+}  // namespace
+
+Value results_value(const Findings& findings) {
+  const Scenario& scenario = findings.scenario;
+  const auto number = Value::of_number;
+  const auto crossover = [&](const Crossover& found) {
+    return about(scenario, found.platform, found.variant)
+        .add("against", Value::of_string(scenario.against))
+        .add("x", number(found.x))
+        .add("low", number(found.low))
+        .add("high", number(found.high))
+        .add("wins", Value::of_string(found.wins_above ? "above" : "below"))
+        .add("interval", Value::array().push(number(found.clear_below)).push(number(found.clear_above)));
+  };
+  const auto limit = [&](const Limit& found) {
+    return about(scenario, found.platform, found.variant)
+        .add("low", number(found.low))
+        .add("high", number(found.high))
+        .add("possible", Value::of_string(found.possible_above ? "above" : "below"))
+        .add("reason", Value::of_string(found.reason));
+  };
+  const auto tie = [&](const Tie& found) {
+    return about(scenario, found.platform, found.variant).add("from", number(found.from)).add("to", number(found.to));
+  };
+  const auto shift = [&](const Shift& found) {
+    return about(scenario, found.platform, found.variant)
+        .add("crossover", found.crossover ? number(findings.crossovers[*found.crossover].x) : Value())
+        .add("parameter", Value::of_string(found.parameter))
+        .add("assumed", Value::of_bool(found.is_assumed))
+        .add("value", Value::of_string(found.value))
+        .add("x", found.x ? number(*found.x) : Value())
+        .add("reversal", found.reversal.empty() ? Value() : Value::of_string(found.reversal));
+  };
+  Value results = Value::object()
+                      .add("breakeven_results", Value::of_integer(1))
+                      .add("version", Value::of_string(version()))
+                      .add("title", Value::of_string(scenario.title))
+                      .add("parameter", Value::of_string(scenario.axis.path()))
+                      .add("unit", Value::of_string(base_unit_name(scenario.axis.unit())));
+  if (scenario.y_axis)
+    results.add("y_parameter", Value::of_string(scenario.y_axis->path()))
+        .add("y_unit", Value::of_string(base_unit_name(scenario.y_axis->unit())));
+  return results.add("headline", Value::of_string(findings.headline))
+      .add("verdicts", list_of(verdicts_of(findings), Value::of_string))
+      .add("failures", list_of(findings.failures, Value::of_string))
+      .add("notes", list_of(findings.notes, Value::of_string))
+      .add("crossovers", list_of(findings.crossovers, crossover))
+      .add("ties", list_of(findings.ties, tie))
+      .add("limits", list_of(findings.limits, limit))
+      .add("critical_paths", critical_paths_of(findings))
+      .add("sensitivity", list_of(findings.shifts, shift))
+      .add("winners", winners_of(findings))
+      .add("points", points_of(findings));
 }
 
 std::string results_csv(const Findings& findings) {
   const Scenario& scenario = findings.scenario;
-  std::string csv = "platform,variant,x,time_s,extra_buffer_bytes,reason,case\n";
-  for_each_point(findings, [&](std::size_t platform, std::size_t variant, double x, const Measurement& measured) {
-    const std::string figures =
-        measured.time ? fmt::format("{},{}", format_exact_seconds(*measured.time), measured.extra_buffer_bytes) : ",";
-    csv += fmt::format("{},{},{},{},{},{}\n", csv_cell(scenario.platforms[platform].name),
-                       csv_cell(scenario.variants[variant].name), x, figures, csv_cell(measured.reason),
-                       csv_cell(scenario.platforms[platform].case_name));
+  std::string csv = "platform,variant,x,time_s,extra_buffer_bytes,reason,case,y,least_s,most_s\n";
+  for_each_point(findings, [&](std::size_t platform, std::size_t variant, double x, std::optional<double> y,
+                               const Measurement& measured) {
+    const auto if_timed = [&](Time time) { return measured.time ? format_exact_seconds(time) : ""; };
+    csv += fmt::format("{},{},{},{},{},{},{},{},{},{}\n", csv_cell(scenario.platforms[platform].name),
+                       csv_cell(scenario.variants[variant].name), x, if_timed(measured.time.value_or(Time())),
+                       measured.time ? std::to_string(measured.extra_buffer_bytes) : "", csv_cell(measured.reason),
+                       csv_cell(scenario.platforms[platform].case_name), y ? fmt::format("{}", *y) : "",
+                       if_timed(measured.least), if_timed(measured.most));
   });
   return csv;
-}
-
-void prepare_folder(const std::string& folder) {
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error || access(folder.c_str(), W_OK | X_OK) != 0) {
-    throw InputError(
-        fmt::format("{}: cannot write results here: {}", folder, error ? error.message() : std::strerror(errno)));
-  }
 }
 
 std::string write_results(const Findings& findings, const std::string& folder) {
   write_file_atomically(folder + "/results.json", results_value(findings).to_json(2) + '\n');
   write_file_atomically(folder + "/results.csv", results_csv(findings));
-  std::string warning = draw_plots(findings, folder);
-  constexpr std::size_t largest_plot = 256 << 20;
-  std::vector<std::string> plots;
-  if (warning.empty())
-    plots = {read_file(folder + "/plot.svg", largest_plot), read_file(folder + "/relative.svg", largest_plot)};
-  write_file_atomically(folder + "/report.html", report_html(findings, plots));
-  return warning;
+  write_file_atomically(folder + "/summary.md", summary_markdown(findings));
+  const std::vector<Plot> plots = plots_of(findings);
+  for (const char* stem : {"plot", "relative", "why", "sensitivity", "map"}) {
+    if (std::ranges::count(plots, stem, &Plot::stem) == 0) remove_plot(stem, folder);
+  }
+  std::vector<Picture> pictures;
+  for (const Plot& plot : plots) {
+    if (draw(plot, folder))
+      pictures.push_back({plot.description, read_file(fmt::format("{}/{}.svg", folder, plot.stem), SIZE_MAX)});
+  }
+  write_file_atomically(folder + "/report.html", report_html(findings, pictures));
+  return pictures.size() == plots.size()
+             ? ""
+             : fmt::format("no plots: gnuplot is missing or failed. Install it, and run `gnuplot *.gp` in {}", folder);
 }
 
 }  // namespace breakeven

@@ -15,6 +15,31 @@ namespace {
 
 constexpr std::size_t most_variants = 64;
 constexpr std::size_t most_platforms = 16;
+constexpr std::size_t most_runs = 200'000;
+
+const IntegerParameter repeat_count{
+    {"sweep.repeats", "1", "Runs of each point, each with the next noise.seed.", sweep_scope}, 1, 1000};
+const NumberParameter tie_share{
+    {"sweep.tie", "0", "Times that differ by less than this share, such as 0.01, count as a tie.", sweep_scope}, 0, 1};
+const IntegerParameter map_depth{
+    {"sweep.depth", "2", "How often a map's cells are halved where the winner changes.", sweep_scope}, 0, 5};
+
+/// The `sweep.` parameters of one axis, with the user's changes.
+Settings axis_settings(Settings from_file, const Settings& changed) {
+  if (changed.find("sweep.from") != nullptr || changed.find("sweep.to") != nullptr)
+    from_file.take_prefixed("sweep.values");
+  from_file.override_with(changed);
+  return from_file;
+}
+
+/// Takes out sweep.y.*, as sweep.*.
+Settings take_second_axis(Settings& sweep) {
+  constexpr std::string_view prefix = "sweep.y.";
+  const Settings taken = sweep.take_prefixed(prefix);
+  Settings renamed;
+  for (const auto& [path, value] : taken.values()) renamed.set("sweep." + path.substr(prefix.size()), value);
+  return renamed;
+}
 
 /// A layer that names a workload replaces one of another kind, or another pattern, whole.
 void lay_over(Settings& settings, const Settings& layer) {
@@ -84,7 +109,17 @@ void check(const Scenario& scenario, const Value& workload) {
   const auto refuse_swept = [&](const Settings& layer) {
     if (const Value* value = layer.find(scenario.axis.path()))
       value->fail("the sweep sets this parameter; change sweep.from and sweep.to");
+    if (const Value* value = scenario.y_axis ? layer.find(scenario.y_axis->path()) : nullptr)
+      value->fail("the sweep sets this parameter; change sweep.y.from and sweep.y.to");
   };
+  const Value& sweep = scenario.file.at("sweep");
+  if (scenario.y_axis && scenario.y_axis->path() == scenario.axis.path())
+    sweep.fail("a map needs two different parameters");
+  if (scenario.y_axis && std::min(scenario.y_axis->grid().size(), scenario.axis.grid().size()) < 2)
+    sweep.fail("a map needs two values or more of each parameter");
+  const std::size_t runs = scenario.platforms.size() * scenario.variants.size() * scenario.repeats *
+                           scenario.axis.grid().size() * (scenario.y_axis ? scenario.y_axis->grid().size() : 1);
+  if (runs > most_runs) sweep.fail(fmt::format("the grid takes {} runs, more than the limit of {}", runs, most_runs));
   refuse_swept(scenario.overrides);
   for (const Variant& variant : scenario.variants) {
     refuse_swept(variant.overrides);
@@ -93,6 +128,9 @@ void check(const Scenario& scenario, const Value& workload) {
       const Settings settings = scenario.settings_at(setup, variant, scenario.axis.grid()[0]);
       if (!names_workload(settings)) workload.fail(R"(expected a "pattern", a "trace" or a "program")");
       check_settings(settings, pattern_of(settings));
+      for (const auto& [path, value] : settings.values()) {
+        if (path.starts_with("output.")) value.fail("this is for one run, by replay or exec");
+      }
     }
   }
 }
@@ -104,6 +142,7 @@ Settings Scenario::settings_at(const Setup& setup, const Variant& variant, doubl
   for (const Settings* layer : {&common, &setup.case_overrides, &variant.overrides, &overrides})
     lay_over(settings, *layer);
   settings.set(axis.path(), axis.value_at(x));
+  settings.override_with(setup.second_axis);
   return settings;
 }
 
@@ -112,16 +151,18 @@ Scenario load_scenario(const Value& reference, const Settings& overrides, const 
   const Value file = read_json_file(path);
   check_format_version(file, "scenario");
   file.allow_only({"breakeven_scenario", "title", "description", "platforms", "workload", "set", "cases", "variants",
-                   "baseline", "sweep"});
+                   "baseline", "sweep", "$schema"});
 
   Settings common = read_overrides("workload", file.at("workload"));
   if (const Value* set = file.find("set")) common.override_with(read_overrides("", *set));
   Settings rest = overrides;
   file.at("sweep").at("parameter");
   Settings sweep = read_overrides("sweep", file.at("sweep"));
-  const Settings changed = rest.take_prefixed("sweep.");
-  if (changed.find("sweep.from") != nullptr || changed.find("sweep.to") != nullptr) sweep.take_prefixed("sweep.values");
-  sweep.override_with(changed);
+  Settings changed = rest.take_prefixed("sweep.");
+  const Settings second = axis_settings(take_second_axis(sweep), take_second_axis(changed));
+  sweep = axis_settings(sweep, changed);
+  if (!second.values().empty() && second.find("sweep.parameter") == nullptr)
+    second.values().begin()->second.fail(R"(the second axis needs a "parameter")");
   if (platforms.empty() && file.at("platforms").items().empty())
     file.at("platforms").fail("expected at least one platform");
 
@@ -137,7 +178,13 @@ Scenario load_scenario(const Value& reference, const Settings& overrides, const 
       .variants = read_variants(file.at("variants"), baseline),
       .against = baseline.is(Value::Kind::array) ? "best baseline" : baseline.as_string(),
       .overrides = rest,
-      .axis = Axis(sweep, pattern_of(common))};
+      .axis = Axis(sweep, pattern_of(common)),
+      .y_axis = second.values().empty() ? std::nullopt : std::optional(Axis(second, pattern_of(common))),
+      .depth = static_cast<int>(map_depth(sweep)),
+      .repeats = static_cast<int>(repeat_count(sweep)),
+      .tie = tie_share(sweep),
+      .file = file,
+      .typed = overrides};
   check(scenario, file.at("workload"));
   return scenario;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,7 @@ struct Setup : Platform {
 
   std::string case_name;
   Settings case_overrides;
+  Settings second_axis;  ///< In a row of a map.
 };
 
 /// A question: variants of a workload, on some platforms, over a range of one parameter.
@@ -36,6 +38,12 @@ struct Scenario {
   std::string against;  ///< The baseline's name, or "best baseline".
   Settings overrides;
   Axis axis;
+  std::optional<Axis> y_axis;  ///< If it is a map.
+  int depth;                   ///< How often a map's cells are halved along a boundary.
+  int repeats;
+  double tie;  ///< Times that differ by less than this share are a tie.
+  Value file;
+  Settings typed;  ///< All of the user's overrides, those of the sweep too.
 };
 
 /// Reads a file or a shipped scenario, and checks every combination of its settings. `overrides` may hold `sweep.`

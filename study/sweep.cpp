@@ -2,86 +2,118 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace breakeven {
+
 namespace {
 
-struct Point {
-  std::size_t platform;
-  double x;
-  std::size_t variant;
+using enum Standing::Kind;
 
-  bool operator<(const Point& other) const {
-    return std::tie(platform, x, variant) < std::tie(other.platform, other.x, other.variant);
-  }
-};
-
-/// The points that would narrow a panel's open brackets.
-void plan_refinement(const Scenario& scenario, const Panel& panel, std::size_t platform, std::set<Point>& wanted) {
+/// The values of x and the variants that would narrow a panel's open brackets.
+std::set<std::pair<double, std::size_t>> refinements(const Scenario& scenario, const Panel& panel) {
+  std::set<std::pair<double, std::size_t>> wanted;
   // A variant is judged against all baselines, so those are always simulated with it.
   const auto bisect = [&](std::size_t variant, double low, double high, bool exactly) {
-    const auto middle = scenario.axis.between(low, high, exactly);
+    auto middle = scenario.axis.between(low, high, exactly);
     for (std::size_t each = 0; middle && each < panel.size(); ++each) {
       const bool is_needed = each == variant || scenario.variants[each].is_baseline;
-      if (is_needed && !panel[each].contains(*middle)) wanted.insert({platform, *middle, each});
+      if (is_needed && !panel[each].contains(*middle)) wanted.emplace(*middle, each);
     }
   };
   for (std::size_t variant = 0; variant < panel.size(); ++variant) {
-    const Curve& curve = panel[variant];
-    for (auto low = curve.begin(), high = std::next(low); high != curve.end(); low = high++) {
-      if (low->second.time.has_value() != high->second.time.has_value()) bisect(variant, low->first, high->first, true);
+    const auto points = known_points(panel[variant]);
+    for (std::size_t i = 1; i < points.size(); ++i) {
+      if (points[i - 1]->second.time.has_value() != points[i]->second.time.has_value())
+        bisect(variant, points[i - 1]->first, points[i]->first, true);
     }
     if (scenario.variants[variant].is_baseline) continue;
     const std::vector<Standing> all = standings(scenario, panel, variant);
     for (std::size_t i = 1; i < all.size(); ++i) {
-      using enum Standing::Kind;
-      const bool decided = all[i - 1].kind != undecided && all[i].kind != undecided;
-      if (decided && (all[i - 1].kind == wins) != (all[i].kind == wins)) bisect(variant, all[i - 1].x, all[i].x, false);
+      const auto [one, other] = std::minmax(all[i - 1].kind, all[i].kind);
+      if (one == wins && other == ties) bisect(variant, all[i - 1].x, all[i].x, false);
+    }
+    for (const auto [before, after] : crossings(all)) {
+      for (std::size_t i = before + 1; i <= after; ++i) {
+        if (all[i - 1].kind != all[i].kind || all[i - 1].is_ahead() != all[i].is_ahead())
+          bisect(variant, all[i - 1].x, all[i].x, false);
+      }
     }
   }
+  return wanted;
 }
 
 }  // namespace
 
-std::vector<Standing> standings(const Scenario& scenario, const Panel& panel, std::size_t variant) {
-  using enum Standing::Kind;
-  std::vector<Standing> all;
-  for (const auto& [x, own] : panel[variant]) {
-    Time best = Time::never();
-    for (std::size_t each = 0; each < panel.size(); ++each) {
-      if (scenario.variants[each].is_baseline) best = std::min(best, panel[each].at(x).time.value_or(Time::never()));
-    }
-    const Time time = own.time.value_or(Time::never());
-    const bool decided = own.time && best != Time::never();
-    all.push_back({x, !decided ? undecided : time < best ? wins : time == best ? ties : loses, time, best});
+Standing::Standing(const Scenario& scenario, double its_x, std::size_t variant,
+                   const std::vector<const Measurement*>& all)
+    : x(its_x), own(all[variant]->time.value_or(Time::never())) {
+  for (std::size_t each = 0; each < all.size(); ++each) {
+    if (!scenario.variants[each].is_baseline || all[each] == nullptr ||
+        all[each]->time.value_or(Time::never()) >= baseline)
+      continue;
+    baseline = *all[each]->time;
+    best_baseline = each;
   }
-  return all;
+  if (own == Time::never() || baseline == Time::never()) return;
+  const Measurement& faster = *all[is_ahead() ? variant : best_baseline];
+  const Measurement& slower = *all[is_ahead() ? best_baseline : variant];
+  const bool is_clear =
+      faster.most < slower.least && (*slower.time - *faster.time).seconds() > scenario.tie * faster.time->seconds();
+  kind = !is_clear ? ties : is_ahead() ? wins : loses;
 }
 
-std::vector<Panel> sweep(const Scenario& scenario, int jobs, const ShowProgress& progress) {
-  std::vector<Panel> panels(scenario.platforms.size(), Panel(scenario.variants.size()));
-  std::set<Point> wanted;
-  for (std::size_t platform = 0; platform < panels.size(); ++platform) {
-    for (const double x : scenario.axis.grid()) {
-      for (std::size_t variant = 0; variant < scenario.variants.size(); ++variant)
-        wanted.insert({platform, x, variant});
+std::vector<Standing> standings(const Scenario& scenario, const Panel& panel, std::size_t variant) {
+  std::vector<Standing> result;
+  for (const auto& [x, own] : panel[variant]) {
+    std::vector<const Measurement*> all(panel.size());
+    for (std::size_t each = 0; each < panel.size(); ++each) {
+      if (each == variant || scenario.variants[each].is_baseline) all[each] = &panel[each].at(x);
     }
+    if (std::ranges::none_of(all, [](const Measurement* each) { return each != nullptr && each->died; }))
+      result.emplace_back(scenario, x, variant, all);
   }
-  for (std::size_t done = 0; !wanted.empty();) {
-    const std::vector<Point> batch(wanted.begin(), wanted.end());
-    const std::size_t planned = done + batch.size();
-    progress(done, planned);
-    const auto settings_of = [&](std::size_t i) {
-      return scenario.settings_at(scenario.platforms[batch[i].platform], scenario.variants[batch[i].variant],
-                                  batch[i].x);
-    };
-    measure_all(batch.size(), jobs, settings_of, [&](std::size_t i, const Measurement& measurement) {
-      panels[batch[i].platform][batch[i].variant][batch[i].x] = measurement;
-      progress(++done, planned);
+  return result;
+}
+
+std::vector<Crossing> crossings(const std::vector<Standing>& all) {
+  std::vector<Crossing> found;
+  for (std::size_t i = 1, last = 0; i < all.size(); ++i) {
+    if (all[i].kind == ties) continue;
+    if (std::min(all[last].kind, all[i].kind) == wins && std::max(all[last].kind, all[i].kind) == loses)
+      found.push_back({last, i});
+    last = i;
+  }
+  return found;
+}
+
+std::vector<const Curve::value_type*> known_points(const Curve& curve) {
+  std::vector<const Curve::value_type*> points;
+  for (const auto& point : curve) {
+    if (!point.second.died) points.push_back(&point);
+  }
+  return points;
+}
+
+std::vector<Panel> sweep(Runner& runner) {
+  const Scenario& scenario = runner.scenario;
+  std::vector<Panel> panels(scenario.platforms.size(), Panel(scenario.variants.size()));
+  std::vector<std::set<std::pair<double, std::size_t>>> wanted(panels.size());
+  for (const double x : scenario.axis.grid()) {
+    for (std::size_t variant = 0; variant < scenario.variants.size(); ++variant) wanted[0].emplace(x, variant);
+  }
+  std::ranges::fill(wanted, std::set(wanted[0]));
+  while (!std::ranges::all_of(wanted, [](const auto& each) { return each.empty(); })) {
+    runner.complete([&] {
+      for (std::size_t platform = 0; platform < panels.size(); ++platform) {
+        for (const auto& [x, variant] : wanted[platform]) {
+          if (const Measurement* known = runner.at(scenario.platforms[platform], variant, x))
+            panels[platform][variant][x] = *known;
+        }
+      }
     });
-    wanted.clear();
     for (std::size_t platform = 0; platform < panels.size(); ++platform)
-      plan_refinement(scenario, panels[platform], platform, wanted);
+      wanted[platform] = refinements(scenario, panels[platform]);
   }
   return panels;
 }

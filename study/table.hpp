@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "study/findings.hpp"
@@ -10,10 +12,14 @@ namespace breakeven {
 /// Rows of cells. The first row is the heading.
 using Table = std::vector<std::vector<std::string>>;
 
-/// A platform's times on the grid, a column for each variant by its number, and the fastest marked with a star.
-Table time_table(const Findings& findings, std::size_t platform);
-/// The same for extra buffer memory. It is empty if all variants need the same.
-Table memory_table(const Findings& findings, std::size_t platform);
+/// What people call each Cause.
+inline constexpr std::array cause_labels = {"compute",       "software overhead", "latency",          "serialization",
+                                            "link queueing", "NIC atomics",       "target's progress"};
+
+/// With their headings: the times or the winners, memory if it differs, the critical paths, and the sensitivity.
+std::vector<std::pair<std::string, Table>> tables_of(const Findings& findings, std::size_t platform);
+Table assumed_table(const Setup& platform);
+
 /// "(1) name, a baseline"
 std::string column_key(const Scenario& scenario, std::size_t variant);
 

@@ -1,109 +1,169 @@
 #include "study/workers.hpp"
 
-#include <fmt/core.h>
-#include <poll.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <wordexp.h>
 
-#include <array>
-#include <cerrno>
+#include <algorithm>
 #include <csignal>
-#include <cstring>
+#include <filesystem>
 #include <list>
-#include <system_error>
-#include <utility>
-#include <vector>
 
 #include "mpi_frontend/simulate.hpp"
 #include "sim/errors.hpp"
+#include "sim/files.hpp"
 #include "sim/handover.hpp"
 #include "sim/json.hpp"
+#include "sim/text.hpp"
 
 namespace breakeven {
+
 namespace {
 
-Value report_of(const Settings& settings) {
-  return report_on([&] { return simulate_any(settings, Child::Output::dropped); });
+namespace fs = std::filesystem;
+
+Value what_a_study_needs(const Value& result) {
+  if (result.at("measured_s").is(Value::Kind::null))
+    throw ProgramError(R"(the mark "end" comes before the mark "start")");
+  Value notes = result.at("notes");
+  for (const Value& call : result.at("skipped").members())
+    notes.push(Value::of_string("unsupported calls are skipped: " + call.key()));
+  for (const Value& what : result.at("assumed").members()) notes.push(Value::of_string("assumed: " + what.key()));
+  Value kept = Value::object().add("notes", notes);
+  for (const char* key : {"measured_s", "extra_buffer_bytes", "critical_path_s"}) kept.add(key, result.at(key));
+  return kept;
 }
 
-Measurement measurement_from(const Value& report) {
-  try {
-    const Value result = open_report(report);
-    if (result.at("measured_s").is(Value::Kind::null))
-      throw ProgramError(R"(the mark "end" comes before the mark "start")");
-    return {.time = result.at("measured_s").as_time(),
-            .extra_buffer_bytes = result.at("extra_buffer_bytes").as_integer(0, INT64_MAX)};
-  } catch (const Impossible& error) {
-    return {.reason = error.what()};
-  } catch (const Died& error) {
-    return {.reason = error.what()};
-  } catch (const ProgramError& error) {
-    return {.reason = error.what(), .program_is_at_fault = true};
-  }
+void simulate_into(const std::string& file, const Settings& settings) {
+  write_file_atomically(
+      file, report_on([&] { return what_a_study_needs(simulate_any(settings, Child::Output::dropped)); }).to_json());
 }
 
-[[noreturn]] void work(const Settings& settings, int output) noexcept {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  _exit(dprintf(output, "%s", report_of(settings).to_json().c_str()) < 0 ? 1 : 0);
+Measurement measurement_in(const Value& result) {
+  const Time time = result.at("measured_s").as_time();
+  Measurement measured{time, time, time};
+  measured.extra_buffer_bytes = result.at("extra_buffer_bytes").as_integer(0, INT64_MAX);
+  for (const Value& note : result.at("notes").items()) measured.notes.push_back(note.as_string());
+  const Value& parts = result.at("critical_path_s");
+  for (std::size_t cause = 0; !parts.is(Value::Kind::null) && cause < cause_names.size(); ++cause)
+    measured.critical_path[cause] = parts.at(cause_names[cause]).as_time();
+  return measured;
 }
 
 /// A child process that simulates one point. It is ended if it is dropped early.
 class Worker {
  public:
-  Worker(std::size_t its_point, const Settings& settings) : point(its_point) {
-    std::array<int, 2> ends{};
-    process_ = pipe(ends.data()) == 0 ? fork() : -1;
-    if (process_ < 0) throw std::system_error(errno, std::generic_category(), "cannot start a worker");
-    if (process_ == 0) work(settings, ends[1]);
-    close(ends[1]);
-    pipe_ = ends[0];
+  Worker(std::size_t its_point, const std::string& file, const Settings& settings,
+         const std::vector<std::string>& launcher)
+      : point(its_point), file_(file) {
+    fs::remove(file);
+    if (!launcher.empty()) {
+      request_ = fmt::format("{}.{}.request", file, getpid());
+      write_file_atomically(request_, Value::of_texts({{"folder", fs::current_path().string()}, {"file", file}})
+                                          .add("settings", pack_settings(settings))
+                                          .to_json());
+    }
+    process = fork();
+    if (process < 0) throw std::system_error(errno, std::generic_category(), "cannot start a worker");
+    if (process == 0) work(settings, launcher);
   }
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker() {
-    close(pipe_);
-    if (process_ > 0 && kill(process_, SIGKILL) == 0) waitpid(process_, nullptr, 0);
+    if (process > 0 && kill(process, SIGTERM) == 0) waitpid(process, nullptr, 0);
+    std::remove(request_.c_str());
   }
 
-  int descriptor() const { return pipe_; }
-
-  /// Reads the report to its end.
-  Measurement finish() {
-    std::string report;
-    std::array<char, 4096> block{};
-    for (ssize_t got = 0; (got = read(pipe_, block.data(), block.size())) > 0;) report.append(block.data(), got);
-    int status = 0;
-    waitpid(std::exchange(process_, -1), &status, 0);
-    if (WIFSIGNALED(status)) return {.reason = fmt::format("its worker died: {}", strsignal(WTERMSIG(status)))};
-    if (WEXITSTATUS(status) != 0)
-      return {.reason = fmt::format("its worker failed with status {}", WEXITSTATUS(status))};
-    return measurement_from(parse_json(report, {"a worker's report", 0}));
+  Measurement finish(int status) {
+    process = -1;
+    if (const std::optional<Measurement> written = read_measurement(file_)) return *written;
+    return {.reason = WIFSIGNALED(status)
+                          ? fmt::format("its worker died: {}", strsignal(WTERMSIG(status)))
+                          : fmt::format("its worker ended with status {} and left no result", WEXITSTATUS(status)),
+            .died = true};
   }
 
   const std::size_t point;
+  pid_t process = -1;
 
  private:
-  pid_t process_ = -1;
-  int pipe_ = -1;
+  [[noreturn]] void work(const Settings& settings, std::vector<std::string> words) const {
+    // SIGTERM lets a launcher cancel what it has started elsewhere.
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    try {
+      if (words.empty()) {
+        simulate_into(file_, settings);
+        _exit(0);
+      }
+      words.insert(words.end(), {beside_program("breakeven"), "point", request_});
+      become(std::move(words));
+    } catch (const std::exception& error) {
+      fmt::print(stderr, "breakeven: {}\n", error.what());
+      _exit(2);
+    }
+  }
+
+  std::string file_;
+  std::string request_;
 };
 
 }  // namespace
 
-void measure_all(std::size_t count, int jobs, const std::function<Settings(std::size_t)>& settings_of,
-                 const std::function<void(std::size_t, const Measurement&)>& done) {
-  std::list<Worker> running;
-  for (std::size_t next = 0; next < count || !running.empty();) {
-    for (; next < count && std::ssize(running) < jobs; ++next) running.emplace_back(next, settings_of(next));
-    std::vector<pollfd> pipes;
-    for (const Worker& worker : running) pipes.push_back({worker.descriptor(), POLLIN, 0});
-    poll(pipes.data(), pipes.size(), -1);
-    auto worker = running.begin();
-    for (const pollfd& pipe : pipes) {
-      if (pipe.revents != 0) done(worker->point, worker->finish());
-      worker = pipe.revents != 0 ? running.erase(worker) : std::next(worker);
-    }
+std::optional<Measurement> read_measurement(const std::string& file) {
+  Value report;
+  try {
+    report = read_json_file(file);
+  } catch (const InputError&) {
+    return std::nullopt;
   }
+  try {
+    return measurement_in(open_report(report));
+  } catch (const Impossible& error) {
+    return Measurement{.reason = error.what()};
+  } catch (const ProgramError& error) {
+    return Measurement{.reason = error.what(), .program_is_at_fault = true};
+  } catch (const Died& error) {
+    fs::remove(file);
+    return Measurement{.reason = error.what(), .died = true};
+  } catch (const InputError&) {
+    // The cause may lie outside what the file's name stands for, such as a full disk.
+    fs::remove(file);
+    throw;
+  }
+}
+
+void measure_all(const std::vector<std::string>& files, const std::function<Settings(std::size_t)>& settings_of,
+                 const WorkerOptions& options, const std::function<void(std::size_t, const Measurement&)>& done) {
+  std::list<Worker> running;
+  for (std::size_t next = 0; next < files.size() || !running.empty();) {
+    for (; next < files.size() && std::ssize(running) < options.jobs; ++next)
+      running.emplace_back(next, files[next], settings_of(next), options.launcher);
+    int status = 0;
+    const pid_t ended = wait(&status);
+    if (ended < 0 && errno != EINTR)
+      throw std::system_error(errno, std::generic_category(), "cannot wait for a worker");
+    const auto worker = std::ranges::find(running, ended, &Worker::process);
+    if (worker == running.end()) continue;
+    done(worker->point, worker->finish(status));
+    running.erase(worker);
+  }
+}
+
+void serve_request(const std::string& request_file) {
+  const Value request = read_json_file(request_file);
+  fs::current_path(request.at("folder").as_string());
+  simulate_into(request.at("file").as_string(), unpack_settings(request.at("settings")));
+}
+
+std::vector<std::string> words_of(const std::string& command) {
+  wordexp_t split{};
+  if (wordexp(command.c_str(), &split, WRDE_NOCMD) != 0)
+    throw InputError(fmt::format("--launcher: {} is not a simple command", in_quotes(command)));
+  std::vector<std::string> words(split.we_wordv, split.we_wordv + split.we_wordc);
+  wordfree(&split);
+  return words;
 }
 
 }  // namespace breakeven

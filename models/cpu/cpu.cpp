@@ -38,7 +38,8 @@ CpuCosts::CpuCosts(const Settings& settings)
       atomic(atomic_time(settings)),
       copy_rate(copy_bandwidth(settings)),
       combine_rate(combine_bandwidth(settings)),
-      flops(core_flops(settings)) {}
+      flops(core_flops(settings)),
+      noise(settings) {}
 
 Cpu::~Cpu() {
   while (!inbox_.empty()) {
@@ -59,8 +60,9 @@ void Cpu::occupy(Time time, Cause cause, std::coroutine_handle<> then) {
   busy_ = true;
   busy_computing_ = cause == Cause::compute;
   worker_ = then;
-  if (interrupted_) compute_end_ += time;
-  engine_.schedule(engine_.now() + time, cause, *this);
+  const Time end = costs_.noise.end_of(number_, engine_.now(), time);
+  if (interrupted_) compute_end_ += end - engine_.now();
+  engine_.schedule(end, cause, *this);
 }
 
 Task<> Cpu::compute(Time time) {
@@ -94,7 +96,7 @@ void Cpu::account() {
 
 Task<> Cpu::compute_aside(Time time) {
   if (!busy_) co_await catch_up();
-  compute_end_ = engine_.now() + time;
+  compute_end_ = costs_.noise.end_of(number_, engine_.now(), time);
   engine_.call_at(compute_end_, Cause::compute, [this] { end_compute(); });
   co_await HandOver{{}, computing_};
 }
@@ -123,8 +125,13 @@ Cpu::Queueing Cpu::poll() {
   return {{}, idle ? nullptr : &inbox_};
 }
 
+Observer* Cpu::observer_for(const Job& job) const {
+  return engine_.observer() != nullptr && job.is_one_sided() ? engine_.observer() : nullptr;
+}
+
 void Cpu::post(Ref<Job> job, Time lead_time) {
   job->lead_time_ = lead_time;
+  if (Observer* observer = observer_for(*job)) observer->set_aside(job.get());
   inbox_.push(*job.detach());
   dispatch();
 }
@@ -174,6 +181,13 @@ void Cpu::take_next() {
     turn.coroutine.resume();
   } else {
     job_.reset(&static_cast<Job&>(turn), false);
+    if (Observer* observer = observer_for(*job_)) {
+      // What the job sends has waited for this core. What the core does after it has not.
+      observer->set_aside(this);
+      observer->take_up(job_.get(), Cause::progress, {});
+      observer->forget(job_.get());
+      chain_is_aside_ = true;
+    }
     if (job_->lead_time_.is_zero()) {
       job_task_ = job_->run();
     } else {
@@ -186,6 +200,7 @@ void Cpu::finish_job() {
   Task<> finished = std::move(job_task_);
   finished.await_resume();
   job_.reset();
+  if (std::exchange(chain_is_aside_, false)) engine_.observer()->take_up(this, Cause::software, {});
 }
 
 }  // namespace breakeven

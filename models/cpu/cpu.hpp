@@ -3,6 +3,7 @@
 #include <coroutine>
 #include <vector>
 
+#include "models/cpu/noise.hpp"
 #include "sim/engine.hpp"
 #include "sim/pool.hpp"
 #include "sim/settings.hpp"
@@ -23,6 +24,7 @@ struct CpuCosts {
   Rate copy_rate;
   Rate combine_rate;
   double flops;
+  Noise noise;
 };
 
 /// What a core's time went on. The parts add up to its clock.
@@ -57,6 +59,8 @@ class Job : public Counted, public Turn {
  public:
   /// Runs on the core. It may work, but not wait.
   virtual Task<> run() { return {}; }
+  /// Whether another rank waits for it while this core's program may know nothing of it.
+  virtual bool is_one_sided() const { return false; }
 
  private:
   friend class Cpu;
@@ -67,7 +71,7 @@ class Job : public Counted, public Turn {
 /// an MPI library's lock. Whoever has the core keeps it until it waits for something.
 class Cpu final : private Event {
  public:
-  Cpu(Engine& engine, const CpuCosts& costs) : engine_(engine), costs_(costs) {}
+  Cpu(Engine& engine, const CpuCosts& costs, int number) : engine_(engine), costs_(costs), number_(number) {}
   Cpu(const Cpu&) = delete;
   Cpu& operator=(const Cpu&) = delete;
   ~Cpu();
@@ -148,15 +152,18 @@ class Cpu final : private Event {
   void fire() override;
   void dispatch();
   void take_next();
+  Observer* observer_for(const Job& job) const;
   void finish_job();
 
   Engine& engine_;
   const CpuCosts& costs_;
+  int number_;
   bool busy_ = false;         // Until the scheduled event.
   bool dispatching_ = false;  // Some coroutine of this core is on the stack.
   bool interrupted_ = false;
   bool polling_ = false;
   bool busy_computing_ = false;
+  bool chain_is_aside_ = false;
   std::coroutine_handle<> worker_;
   TurnQueue ready_;
   TurnQueue inbox_;

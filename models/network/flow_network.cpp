@@ -3,6 +3,7 @@
 namespace breakeven {
 
 void FlowNetwork::send(Ref<Message> message, Time start) {
+  if (Observer* observer = engine_.observer()) observer->set_aside(message.get());
   engine_.call_at(start, Cause::queueing, [this, due = std::move(message)] {
     Pair& pair = pairs_[{pair_of(*due), stays_on_node(*due)}];
     pair.network = this;
@@ -49,9 +50,16 @@ void FlowNetwork::finish(Pair& pair) {
   const Ref<Message> message = std::move(pair.messages.front());
   pair.messages.pop_front();
   Time arrival = engine_.now() + (stays_on_node(*message) ? Time() : nic_latency_);
+  Time slowest;
   for (const Hop& hop : pair.hops) {
     arrival += kinds_[hop.kind].latency;
-    links_[hop.link].backlog -= kinds_[hop.kind].bandwidth.time_for(pair.wire_bytes);
+    const Time duration = kinds_[hop.kind].bandwidth.time_for(pair.wire_bytes);
+    links_[hop.link].backlog -= duration;
+    slowest = std::max(slowest, duration);
+  }
+  if (Observer* observer = engine_.observer()) {
+    observer->take_up(message.get(), Cause::queueing, {Time(), slowest});
+    observer->forget(message.get());
   }
   message->on_leaving(engine_.now());
   engine_.left_core_at = message->handed_over;

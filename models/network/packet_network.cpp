@@ -42,9 +42,19 @@ void PacketNetwork::load(Train& train, std::int64_t uncut) const {
   train.uncut = uncut - train.bytes;
   train.wire_bytes = on_wire(train, train.bytes);
   train.reports_leaving = train.uncut == 0;
+  train.slowest = Time();
+}
+
+/// What the train's whole message takes on the slowest link so far.
+Time PacketNetwork::serialization_of(const Train& train) const {
+  if (train.wire_bytes == 0) return {};
+  const double trains =
+      static_cast<double>(on_wire(train, train.message->bytes)) / static_cast<double>(train.wire_bytes);
+  return Time::nearest(trains * static_cast<double>(train.slowest.picoseconds()));
 }
 
 void PacketNetwork::send(Ref<Message> message, Time start) {
+  if (Observer* observer = engine_.observer()) observer->set_aside(message.get());
   Train& train = new_train({});
   train.on_node = stays_on_node(*message);
   const bool stays_in_nic = placement_.nic_of(message->source) == placement_.nic_of(message->destination);
@@ -196,8 +206,14 @@ void PacketNetwork::transmit(Link& link, int kind, const Claim& claim) {
     if (train.head_arrived) schedule_delivery(train);
     return;
   }
+  train.slowest = std::max(train.slowest, claim.duration);
   if (train.reports_leaving && (kind != nic_kind_ || train.leg == Leg::done)) {
     train.reports_leaving = false;
+    if (Observer* observer = engine_.observer()) {
+      const Time ahead = train.tail + train.travelled - engine_.now();
+      observer->take_up(train.message.get(), Cause::queueing,
+                        {train.travelled, std::max(serialization_of(train), ahead) - ahead});
+    }
     train.message->on_leaving(train.tail + train.travelled);
   }
   const Time latency = kinds_[kind].latency;
@@ -220,9 +236,13 @@ void PacketNetwork::schedule_delivery(Train& train) {
 
 void PacketNetwork::deliver(Train& train) {
   if (--train.holds > 0) return;
+  train.message->bytes_to_arrive_ -= train.bytes;
+  if (Observer* observer = engine_.observer(); observer != nullptr && train.message->bytes_to_arrive_ == 0) {
+    observer->take_up(train.message.get(), Cause::queueing, {train.travelled, serialization_of(train)});
+    observer->forget(train.message.get());
+  }
   const Ref<Message> message = std::move(train.message);
   spare_trains_.push_back(&train);
-  message->bytes_to_arrive_ -= train.bytes;
   if (message->bytes_to_arrive_ > 0) return;
   engine_.left_core_at = message->handed_over;
   train.numbered ? resequencer_.arrive(message) : message->on_arrival();

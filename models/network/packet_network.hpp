@@ -33,6 +33,7 @@ class PacketNetwork final : public Network {
     Time last_tag;            // Of the message's last train, at the link that cuts it.
     Time travelled;           // The latencies that the head has passed.
     Time tail;                // Plus `travelled`: when the last byte reaches where the head is.
+    Time slowest;             // Its longest time on any one link.
     Route route;
     int holds;  // Deliveries scheduled, and links on which the train is interrupted.
     Leg leg;
@@ -74,6 +75,7 @@ class PacketNetwork final : public Network {
 
   Time backlog(LinkId link) const override;
   Time busy_time(LinkId link) const override { return links_[link].busy; }
+  Time serialization_of(const Train& train) const;
   Train& new_train(const Train& like);
   std::int64_t on_wire(const Train& train, std::int64_t bytes) const;
   void load(Train& train, std::int64_t uncut) const;

@@ -4,11 +4,15 @@
 #include "mpi_frontend/rma/locks.hpp"
 #include "mpi_frontend/rma/origin_driven.hpp"
 #include "sim/errors.hpp"
+#include "sim/parameter.hpp"
 
 namespace breakeven {
 namespace {
 
 constexpr std::int64_t most_operations_in_a_call = 1 << 22;
+
+const TimeParameter call_time{
+    {"mpi.accumulate_overhead", "0s", "The library's own work in each call of the accumulate family."}};
 
 void check_lists(const Hints& own, Operator operation, Predefined type) {
   if (!own.allows(operation)) throw BrokenRule("the operator {} breaks the window's hint op_list", name_of(operation));
@@ -107,6 +111,7 @@ Task<> issue_atomic(const Win& win, Access& access) {
   Window& window = win.window;
   const Predefined type = *access.at_target.type()->element();
   check_lists(win.target(win.me).hints, access.operation, type);
+  co_await win.self.cpu.work(world.setting<call_time>());
   if (window.policy == nullptr)
     window.policy = &AtomicPolicy::for_window(world, world.workload.names.text_of(window.name), window.hints);
   const AtomicPath path =

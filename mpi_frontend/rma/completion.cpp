@@ -56,6 +56,8 @@ class Probe final : public Message {
                           [probe = Ref<Probe>(this)] { probe->serve(); });
   }
 
+  bool is_one_sided() const override { return !answered_; }
+
   void serve() {
     if (for_cpu_) return world_.rank(destination).take(*this);
     if (answered_) return finish();

@@ -31,6 +31,7 @@ class LockMessage final : public Message {
  private:
   void on_arrival() override { window_->world.rank(destination).take(*this); }
   Task<> run() override { return says_ == Says::granted ? take_grant() : serve(); }
+  bool is_one_sided() const override { return says_ != Says::granted; }
 
   Task<> serve() {
     std::unique_ptr<LockQueue>& state = window_->members[target_].target.lock;

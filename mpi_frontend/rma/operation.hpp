@@ -23,6 +23,7 @@ class Operation final : public Message {
   void on_leaving(Time time) override;
   void on_arrival() override;
   Task<> run() override;
+  bool is_one_sided() const override { return !replying_; }
   /// Returns whether there is a reply to send.
   bool execute();
   void execute_on_nic();

@@ -50,9 +50,15 @@ Task<> pause(Rank& self, const Op& op) {
 }
 
 Task<> mark(Rank& self, const Op& op) {
-  Mark& clocks = self.world.result.marks[self.world.workload.names.text_of(op[key::name])];
+  World& world = self.world;
+  const std::string& name = world.workload.names.text_of(op[key::name]);
+  const Time late = name == "start" ? world.machine.cpu.noise.skew_of(self.id, 1) : Time();
+  if (!late.is_zero()) co_await self.cpu.compute(late);
+  Mark& clocks = world.result.marks[name];
   clocks = {std::min(clocks.first, self.now()), self.now()};
-  return {};
+  if (world.critical_path == nullptr) co_return;
+  if (name == "start") world.critical_path->restart();
+  if (name == "start" || name == "end") world.result.critical_path = world.critical_path->present();
 }
 
 Task<> skip(Rank& self, const Op& op) {

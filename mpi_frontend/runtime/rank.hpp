@@ -41,7 +41,7 @@ class SpinWatch {
 class Rank {
  public:
   Rank(World& its_world, int world_rank)
-      : world(its_world), id(world_rank), cpu(its_world.engine, its_world.machine.cpu) {}
+      : world(its_world), id(world_rank), cpu(its_world.engine, its_world.machine.cpu, world_rank) {}
 
   Time now() const { return world.engine.now(); }
   const NicTraits& nic() const { return world.machine.nics.traits(); }

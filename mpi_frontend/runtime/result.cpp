@@ -61,6 +61,7 @@ Value Result::to_value() const {
       .add("ops", counts(ops))
       .add("time_by_call_s", by_call)
       .add("time_by_kind_s", by_kind)
+      .add("critical_path_s", critical_path ? breakdown_value(*critical_path) : Value())
       .add("busiest_links", links)
       .add("rewritten", counts(rewritten))
       .add("skipped", counts(skipped))

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "models/cpu/cpu.hpp"
 #include "models/network/network.hpp"
+#include "sim/critical_path.hpp"
 #include "sim/time.hpp"
 #include "sim/value.hpp"
 
@@ -48,6 +50,7 @@ struct Result {
   std::map<std::string, double> seconds_in_call;  ///< Summed over the ranks, like the next.
   std::array<__int128_t, 4> picoseconds_spent{};  ///< In the order of TimeSpent.
   std::vector<LinkUse> busiest_links;
+  std::optional<Breakdown> critical_path;         ///< Of the measured time.
   std::map<std::string, std::int64_t> skipped;    ///< Unsupported calls.
   std::map<std::string, std::int64_t> assumed;    ///< What the trace's format does not say, and how often.
   std::map<std::string, std::int64_t> rewritten;  ///< For each parameter that changes calls, how many it changed.

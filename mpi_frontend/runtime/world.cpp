@@ -18,6 +18,8 @@ namespace breakeven {
 namespace {
 
 const IntegerParameter aint_width{{"mpi.aint_bits", "64", "The width of MPI_Aint, which is signed."}, 16, 64};
+const FlagParameter explains{
+    {"output.critical_path", "false", "Whether the result splits the critical path of the measured time by cause."}};
 
 }  // namespace
 
@@ -34,6 +36,8 @@ World::World(const Settings& given, Workload& source)
   ranks_.reserve(all.size());
   for (const int id : all) ranks_.push_back(std::make_unique<Rank>(*this, id));
   everyone_ = make_communicator(*this, std::move(all));
+  if (explains(given)) critical_path = std::make_unique<CriticalPath>(engine);
+  engine.observe(critical_path.get());
 }
 
 World::~World() = default;
@@ -41,6 +45,7 @@ World::~World() = default;
 Task<> World::run_rank(Rank& self) {
   const int turn = self.calls_abandoned;
   std::unique_ptr<const Op> kept;
+  if (const Time late = machine.cpu.noise.skew_of(self.id, 0); !late.is_zero()) co_await self.cpu.compute(late);
   while (const Op* op = self.stream->next(std::exchange(self.outcome, {}))) {
     // A call that is abandoned may still go on, and read its op.
     if (unstick) op = (kept = std::make_unique<Op>(*op)).get();
@@ -72,6 +77,7 @@ void World::end_rank(Rank& self) {
   self.stream = nullptr;
   result.time = engine.now();
   result.add_to_spent(self.cpu.spent());
+  if (critical_path != nullptr && !result.marks.contains("end")) result.critical_path = critical_path->present();
 }
 
 void World::abandon_call(Rank& self) {
@@ -125,6 +131,7 @@ void World::check_ending() {
       if (!each->ended) result.add_to_spent(each->cpu.spent());
     }
     result.time = engine.now();
+    if (critical_path != nullptr && !result.marks.contains("end")) result.critical_path = critical_path->present();
     return;
   }
   if (!all_have_ended()) throw ProgramError(describe_deadlock(*this));

@@ -104,7 +104,8 @@ class World {
   const int aint_bits;
   std::unique_ptr<Memory> memory;
   Result result;
-  std::vector<std::function<void()>> at_end;  ///< For parts of the library that add to the result.
+  std::unique_ptr<CriticalPath> critical_path;  ///< Null unless it is asked for.
+  std::vector<std::function<void()>> at_end;    ///< For parts of the library that add to the result.
   std::vector<Watcher*> watchers;
   /// If set, it runs a program's own operator: `second` becomes `first` combined with it.
   std::function<void(int rank, const Reduction& reduction, const Payload& first, Payload& second)> apply_user_operator;

@@ -101,10 +101,18 @@ std::optional<std::string_view> next_uncommented(Lines& lines) {
 }
 
 std::vector<std::string> parts_of_trace(const std::string& path) {
-  if (extension_of(path) == ".otf2")
-    return {path, fs::path(path).replace_extension(".def"), fs::path(path).replace_extension()};
+  std::error_code missing;
   std::vector<std::string> parts = {path};
-  if (std::error_code missing; extension_of(path) == ".jsonl" || !fs::is_regular_file(path, missing)) return parts;
+  const auto add = [&](const std::vector<std::string>& more) { parts.insert(parts.end(), more.begin(), more.end()); };
+  if (fs::is_directory(path, missing)) {
+    for (const char* extension : {".jsonl", ".txt", ".def", ".evt"}) add(files_in(path, extension));
+    for (const std::string& anchor : files_in(path, ".otf2")) add(parts_of_trace(anchor));
+  } else if (extension_of(path) == ".otf2") {
+    add({fs::path(path).replace_extension(".def")});
+    if (fs::is_directory(fs::path(path).replace_extension(), missing))
+      add(parts_of_trace(fs::path(path).replace_extension()));
+  }
+  if (parts.size() > 1 || extension_of(path) == ".jsonl" || !fs::is_regular_file(path, missing)) return parts;
   Lines lines(path);
   for (auto line = next_uncommented(lines); line && !listed_file(path, *line).empty(); line = next_uncommented(lines))
     parts.push_back(listed_file(path, *line));

@@ -53,7 +53,7 @@ class Trace : public Workload {
 /// Reads and checks a trace in any format that we know. Throws InputError with file, line and cause.
 std::unique_ptr<Trace> read_trace(const std::string& path);
 
-/// The files and folders that reading it would open.
+/// The files that reading it would open.
 std::vector<std::string> parts_of_trace(const std::string& path);
 
 }  // namespace breakeven

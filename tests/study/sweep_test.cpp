@@ -3,41 +3,11 @@
 #include <filesystem>
 
 #include "sim/json.hpp"
+#include "tests/study/sweep_fixture.hpp"
 #include "tests/support/support.hpp"
 
 namespace breakeven {
 namespace {
-
-double number(const Value& object, const char* key) {
-  return static_cast<double>(object.at(key).as_quantity(Unit::none));
-}
-
-class Sweep : public testing::Test {
- protected:
-  Sweep() {
-    std::string eleven;
-    for (int i = 0; i < 11; ++i)
-      eleven += fmt::format("{0} send to={1} count=0; {1} recv from={0} count=0;", i % 2, 1 - i % 2);
-    scratch_.write("short.jsonl", trace_text(2, eleven));
-    scratch_.write("bulk.jsonl", trace_text(2, "0 send to=1 count=100000; 1 recv from=0 count=100000"));
-  }
-
-  Exit run_with(const std::string& body, const std::vector<std::string>& more = {}) {
-    const std::string path =
-        scratch_.write("s.json", "{\"breakeven_scenario\": 1, \"platforms\": [\"reference\"],\n" + body + "}");
-    return command(Changes{"run", path, "-o", scratch_.path("out")} + more);
-  }
-
-  Value results() const { return parse_json(scratch_.read("out/results.json"), {"results.json", 1}); }
-
-  static std::string latency_question(const std::string& baseline = R"("short")") {
-    return R"("workload": {"trace": "short.jsonl"}, "variants": {"short": {}, "bulk": {"workload.trace": "bulk.jsonl"}},
-              "sweep": {"parameter": "link.latency", "from": "100ns", "to": "100us", "scale": "log"}, "baseline": )" +
-           baseline;
-  }
-
-  Scratch scratch_;
-};
 
 TEST_F(Sweep, FindsTheCrossoverThatTheTimingLawGives) {
   // 101 us + L = 11 us + 11 L at L = 9 us.
@@ -117,6 +87,9 @@ TEST_F(Sweep, UsersTextStaysText) {
   EXPECT_THAT(scratch_.read("out/results.csv"), HasSubstr(R"(reference,"'=1+1,""a""",)"));
   EXPECT_THAT(scratch_.read("out/report.html"), AllOf(Not(HasSubstr("<script")), Not(HasSubstr("<b>"))));
   EXPECT_THAT(scratch_.read("out/plot.svg"), AllOf(Not(HasSubstr("<script>x")), HasSubstr("`touch hit`")));
+  EXPECT_THAT(scratch_.read("out/why.svg"), AllOf(Not(HasSubstr("<b>")), HasSubstr("`touch hit`")));
+  EXPECT_THAT(scratch_.read("out/summary.md"),
+              AllOf(HasSubstr(R"(\<script\>x\</script\> \`touch hit\`)"), Not(HasSubstr("@m"))));
 }
 
 TEST_F(Sweep, BadScenariosExitWith2AndWriteNothing) {
@@ -135,6 +108,8 @@ TEST_F(Sweep, BadScenariosExitWith2AndWriteNothing) {
   EXPECT_THAT(failure(latency_question(), {"--set", "sweep.points=1000000"}), HasSubstr("out of range"));
   EXPECT_THAT(failure(latency_question(), {"--set", "link.latency=1us"}), HasSubstr("the sweep sets this parameter"));
   EXPECT_THAT(failure(latency_question(), {"--set", "workload.targets=1"}), HasSubstr("unknown key"));
+  EXPECT_THAT(failure(latency_question(), {"--set", "sweep.points=1000", "--set", "sweep.repeats=1000"}),
+              HasSubstr("more than the limit of 200000"));
   scratch_.write("bulk.jsonl", trace_text(2, "0 sned to=1"));
   EXPECT_THAT(failure(latency_question()), HasSubstr("bulk.jsonl:2: unknown op"));
 }

@@ -1,0 +1,114 @@
+#include "study/cache.hpp"
+
+#include <fmt/format.h>
+#include <xxhash.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <memory>
+#include <string_view>
+
+#include "mpi_frontend/program.hpp"
+#include "mpi_frontend/simulate.hpp"
+#include "mpi_frontend/trace/trace.hpp"
+#include "sim/errors.hpp"
+#include "sim/files.hpp"
+#include "sim/text.hpp"
+
+namespace breakeven {
+
+namespace {
+
+namespace fs = std::filesystem;
+
+class Digest {
+ public:
+  Digest() { XXH3_128bits_reset(state_.get()); }
+
+  /// With its length, so that no two sequences of texts run together alike.
+  void add(std::string_view text) {
+    const std::size_t size = text.size();
+    XXH3_128bits_update(state_.get(), &size, sizeof size);
+    XXH3_128bits_update(state_.get(), text.data(), size);
+  }
+
+  /// What cannot be read adds nothing. The run will say so.
+  void add_content(const fs::path& path) {
+    std::error_code unreadable;
+    if (fs::is_regular_file(path, unreadable)) {
+      std::ifstream file(path, std::ios::binary);
+      for (std::string block(1 << 20, '\0'); file.read(block.data(), std::ssize(block)).gcount() > 0;)
+        add({block.data(), static_cast<std::size_t>(file.gcount())});
+    }
+  }
+
+  std::string text() const {
+    const XXH128_hash_t hash = XXH3_128bits_digest(state_.get());
+    return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+  }
+
+ private:
+  std::unique_ptr<XXH3_state_t, XXH_errorcode (*)(XXH3_state_t*)> state_{XXH3_createState(), XXH3_freeState};
+};
+
+std::string on_search_path(const std::string& program) {
+  const char* folders = std::getenv("PATH");
+  std::error_code unreadable;
+  if (fs::exists(program, unreadable) || program.find('/') != std::string::npos || folders == nullptr) return program;
+  for (const std::string& folder : split(folders, ':')) {
+    if (fs::exists(folder + "/" + program, unreadable)) return folder + "/" + program;
+  }
+  return program;
+}
+
+}  // namespace
+
+Cache::Cache(const std::string& folder) : folder_(fs::absolute(folder)) { prepare_folder(folder); }
+
+const std::string& Cache::digest_of(const std::string& path, bool is_trace) {
+  std::string& known = digests_[path];
+  if (!known.empty()) return known;
+  Digest digest;
+  for (const std::string& part : is_trace ? parts_of_trace(path) : std::vector{path}) {
+    digest.add(fs::path(part).filename().string());
+    digest.add_content(part);
+  }
+  return known = digest.text();
+}
+
+std::vector<Input> Cache::inputs_of(const Settings& settings) {
+  std::vector<Input> inputs;
+  const auto add = [&](const std::string& written, const std::string& path, bool is_data, bool is_trace = false) {
+    inputs.push_back({written, path, digest_of(path, is_trace), is_data});
+  };
+  const std::string pattern = pattern_of(settings);
+  for (const auto& [path, value] : settings.values()) {
+    if (path == program_file.path()) {
+      add(value.as_string(), on_search_path(value.as_path()), false);
+    } else if (parameter_for(value, pattern).is_path()) {
+      add(value.as_string(), value.as_path(), true, path == "workload.trace");
+    } else if (path.starts_with("workload.args")) {
+      for (const Value& word : value.is(Value::Kind::array) ? value.items() : std::vector{value}) {
+        if (std::error_code missing; fs::is_regular_file(word.to_text(), missing))
+          add(word.to_text(), word.to_text(), false);
+      }
+    }
+  }
+  return inputs;
+}
+
+std::string Cache::file_for(const Settings& settings) {
+  Digest digest;
+  digest.add(digest_of("/proc/self/exe", false));
+  if (program_file.is_set(settings)) digest.add(digest_of(beside_program("libbreakeven-mpi.so.0"), false));
+  for (const auto& [path, value] : settings.values()) {
+    digest.add(path);
+    digest.add(value.to_json());
+  }
+  // A reason may name a file, so its path counts too.
+  for (const Input& input : inputs_of(settings)) digest.add(input.path + input.digest);
+  return fmt::format("{}/{}.json", folder_, digest.text());
+}
+
+}  // namespace breakeven

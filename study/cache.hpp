@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "sim/settings.hpp"
+
+namespace breakeven {
+
+/// A file or a folder that a run reads.
+struct Input {
+  std::string as_written;
+  std::string path;
+  std::string digest;
+  bool is_data;  ///< Named by the scenario as data, and so fit to pass on with a report.
+};
+
+/// Finished runs, one file each, named by the content of their inputs and by this program's own.
+class Cache {
+ public:
+  explicit Cache(const std::string& folder);
+
+  std::vector<Input> inputs_of(const Settings& settings);
+  /// Where the run's report is, or will be.
+  std::string file_for(const Settings& settings);
+
+ private:
+  const std::string& digest_of(const std::string& path, bool is_trace);
+
+  std::string folder_;
+  std::map<std::string, std::string> digests_;
+};
+
+}  // namespace breakeven

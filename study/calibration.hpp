@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "models/platform.hpp"
+#include "study/osu_output.hpp"
+
+namespace breakeven {
+
+/// What the benchmark would print for this size, with its two ranks on neighboring nodes.
+double simulate_osu(const Settings& platform, const OsuCurve& curve, std::int64_t bytes);
+
+/// The values that bring `start` closest to the curves, by least squares of the logarithms of simulated over measured.
+Settings calibrate(const Settings& start, const std::vector<OsuCurve>& curves);
+
+}  // namespace breakeven

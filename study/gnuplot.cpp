@@ -1,0 +1,145 @@
+#include "study/gnuplot.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <span>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "sim/errors.hpp"
+#include "sim/files.hpp"
+#include "sim/process.hpp"
+#include "sim/text.hpp"
+
+namespace breakeven {
+
+namespace {
+
+constexpr std::array formats = {"svg", "pdf", "png"};
+
+/// At most `most` round values from `low` to `high`.
+std::vector<double> round_values(double low, double high, bool logarithmic, bool binary, std::size_t most) {
+  std::vector<double> values;
+  const auto collect = [&](double base, int stride, std::initializer_list<double> factors) {
+    values.clear();
+    for (auto power = static_cast<int>(std::floor(std::log(low) / std::log(base) / stride)) * stride;
+         std::pow(base, power) <= high * 1.001; power += stride) {
+      for (const double factor : factors) values.push_back(factor * std::pow(base, power));
+    }
+    std::erase_if(values, [&](double value) { return value < low * 0.999 || value > high * 1.001; });
+    return values.size() <= most;
+  };
+  if (logarithmic && high >= 4 * low) {
+    if (!binary && collect(10, 1, {1, 2, 5})) return values;
+    for (int stride = 1; !collect(binary ? 2 : 10, stride, {1});) ++stride;
+    return values;
+  }
+  const double rough = (high - low) / static_cast<double>(most - 1);
+  const double decade = std::pow(10, std::floor(std::log10(rough)));
+  const double step = binary ? std::max(1.0, std::exp2(std::ceil(std::log2(rough))))
+                             : decade * (rough <= 2 * decade   ? 2
+                                         : rough <= 5 * decade ? 5
+                                                               : 10);
+  for (auto i = std::llround(std::ceil(low / step - 1e-9)); static_cast<double>(i) * step <= high + step * 1e-9; ++i)
+    values.push_back(static_cast<double>(i) * step);
+  return values;
+}
+
+std::string script_of(const Plot& plot) {
+  return fmt::format(R"(# Restyle as you like, then run `gnuplot {0}.gp` in this folder.
+if (!exists('stem')) stem = '{0}'
+set encoding utf8
+set datafile separator comma
+set border 3
+do for [format in 'svg pdf png'] {{
+if (format eq 'svg') {{ set terminal svg size {1},{2} dynamic noenhanced font 'DejaVu Sans,13' background '#ffffff' }}
+if (format eq 'pdf') {{ set terminal pdfcairo size {1}/100.0,{2}/100.0 noenhanced font 'DejaVu Sans,12' pointscale 0.6 }}
+if (format eq 'png') {{ set terminal pngcairo size {1},{2} noenhanced font 'DejaVu Sans,10' }}
+set output stem.'.'.format
+{3}unset output
+}}
+)",
+                     plot.stem, plot.width, plot.height, plot.commands);
+}
+
+bool run_gnuplot(const std::string& folder, const std::string& script, const std::string& stem) {
+  try {
+    return Child({"gnuplot", "-e", "stem='" + stem + "'", script}, {.folder = folder}).wait() == 0;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+bool draw(const Plot& plot, const std::string& folder) {
+  write_file_atomically(fmt::format("{}/{}.csv", folder, plot.stem), plot.csv);
+  write_file_atomically(fmt::format("{}/{}.gp", folder, plot.stem), script_of(plot));
+  const std::string draft = fmt::format("draft-{}", getpid());
+  const bool drawn = run_gnuplot(folder, plot.stem + ".gp", draft);
+  for (const char* format : formats) {
+    const std::filesystem::path from = fmt::format("{}/{}.{}", folder, draft, format);
+    const std::filesystem::path to = fmt::format("{}/{}.{}", folder, plot.stem, format);
+    if (drawn) {
+      std::filesystem::rename(from, to);
+    } else {
+      std::filesystem::remove(from);
+      std::filesystem::remove(to);
+    }
+  }
+  return drawn;
+}
+
+void remove_plot(const std::string& stem, const std::string& folder) {
+  // Without its script, a file of that name is not ours.
+  if (!std::filesystem::remove(fmt::format("{}/{}.gp", folder, stem))) return;
+  for (const char* format : {"csv", "svg", "pdf", "png"})
+    std::filesystem::remove(fmt::format("{}/{}.{}", folder, stem, format));
+}
+
+// Gnuplot misreads a quote right after the opening one.
+std::string literal(std::string_view text) {
+  std::string quoted = text.starts_with('\'') ? "' " : "'";
+  for (const char letter : on_one_line(text)) quoted += letter == '\'' ? "''" : std::string(1, letter);
+  return quoted + "'";
+}
+
+std::string shown(double value, Unit unit) {
+  std::string text = format_quantity(value, unit);
+  return text.ends_with(" us") ? text.replace(text.size() - 2, 1, "\u00b5") : text;
+}
+
+std::string axis_commands(char name, double low, double high, bool logarithmic, Unit unit, bool binary) {
+  if (high <= low)
+    std::tie(low, high) = low > 0 ? std::pair(low / 2, 2 * low) : std::pair(0.0, unit == Unit::seconds ? 1e-6 : 1.0);
+  std::vector<std::string> ticks;
+  for (const double value : round_values(low, high, logarithmic, binary, name == 'x' ? 7 : 10)) {
+    ticks.push_back(fmt::format("{} {:.17e}", literal(shown(value, unit)), value));
+  }
+  return fmt::format("{0}set logscale {1}\nset {1}range [{2:e}:{3:e}]\nset {1}tics ({4}) nomirror\n",
+                     logarithmic ? "" : "un", name, low, high, join(ticks, ", "));
+}
+
+std::string axis_commands(char name, const Axis& axis) {
+  const auto [low, high] = std::ranges::minmax(axis.grid());
+  return axis_commands(name, low, high, axis.is_logarithmic(), axis.unit(),
+                       axis.is_integer() && (axis.is_logarithmic() || axis.unit() == Unit::bytes || high - low < 12));
+}
+
+std::size_t place_of(const Scenario& scenario, std::size_t variant) {
+  return std::ranges::count(std::span(scenario.variants).first(variant), scenario.variants[variant].is_baseline,
+                            &Variant::is_baseline);
+}
+
+const char* colour_of(const Scenario& scenario, std::size_t variant) {
+  constexpr std::array greys = {"#000000", "#777777"};
+  const std::size_t place = place_of(scenario, variant);
+  return scenario.variants[variant].is_baseline ? greys[place % greys.size()] : colours[place % colours.size()];
+}
+
+}  // namespace breakeven

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "study/findings.hpp"
+#include "study/runner.hpp"
+
+namespace breakeven {
+
+/// Sweeps, concludes, and explains the outcome by critical paths. If asked, it then varies the platforms.
+Findings study(Runner& runner, bool with_sensitivity);
+
+}  // namespace breakeven
