@@ -77,6 +77,7 @@ Value describe_scenario(const Value& reference, const Settings& overrides) {
              {{"scenario", scenario.name},
               {"title", scenario.title},
               {"description", scenario.description},
+              {"limits", scenario.limits},
               {"platforms", join(platforms, ", ")},
               {"sweep", range_of(scenario.axis) + (scenario.y_axis ? ", and " + range_of(*scenario.y_axis) : "")}})
       .add("settings", settings_list(common))

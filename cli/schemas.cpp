@@ -117,17 +117,19 @@ Value platform_schema() {
 Value scenario_schema() {
   const Definitions definitions([](const Parameter& each) { return each.pattern() != sweep_scope; });
   const Definitions axis([](const Parameter& each) { return each.pattern() == sweep_scope; });
-  Value all = definitions.all().add("overrides", definitions.object_for(""));
+  Value all = definitions.all()
+                  .add("overrides", definitions.object_for(""))
+                  .add("case", definitions.object_for("", json(R"({"platform": {"type": "string"}})")));
   const Value of_axis = axis.all();
   for (const Value& each : of_axis.members())
     all.add(each.key(),
             each.key() == "sweep" ? axis.object_for("sweep", json(R"({"y": {"$ref": "#/$defs/sweep"}})")) : each);
   return document("scenario", json(R"({"type": "object", "additionalProperties": false,
       "required": ["breakeven_scenario", "platforms", "workload", "variants", "baseline", "sweep"],
-      "properties": {"breakeven_scenario": {"const": 1}, "$schema": {"type": "string"}, "title": {"type": "string"}, "description": {"type": "string"},
+      "properties": {"breakeven_scenario": {"const": 1}, "$schema": {"type": "string"}, "title": {"type": "string"}, "description": {"type": "string"}, "limits": {"type": "string"},
         "platforms": {"type": "array", "minItems": 1, "items": {"type": ["string", "object"]}},
         "workload": {"$ref": "#/$defs/workload"}, "set": {"$ref": "#/$defs/overrides"}, "sweep": {"$ref": "#/$defs/sweep"},
-        "cases": {"type": "object", "additionalProperties": {"$ref": "#/$defs/overrides"}},
+        "cases": {"type": "object", "additionalProperties": {"$ref": "#/$defs/case"}},
         "variants": {"type": "object", "minProperties": 1, "additionalProperties": {"$ref": "#/$defs/overrides"}},
         "baseline": {"type": ["string", "array"], "items": {"type": "string"}}}})"),
                   all);

@@ -94,7 +94,9 @@ void Recording::start() {
 void Recording::stop() {
   if (active == nullptr) return;
   active->add_compute(active->now());
-  active->write(active->line_start + "finalize\"}\n");
+  std::string line = active->line_start + R"(finalize","time":)";
+  append_number(line, active->now() - active->started_);
+  active->write(line + "e-9}\n");
   delete std::exchange(active, nullptr);
 }
 
@@ -112,6 +114,7 @@ Recording::Recording(const std::string& folder, int rank, int ranks)
   }
   clock_cost_ = least;
   leave();
+  started_ = left_;
 }
 
 std::int64_t Recording::now() const {

@@ -86,6 +86,7 @@ class Recording {
   clockid_t clock_;
   std::int64_t clock_cost_ = 0;
   std::int64_t left_ = 0;
+  std::int64_t started_ = 0;
   std::int64_t computed_ = 0;
   std::string compute_line_;
   std::unordered_map<std::uintptr_t, std::string> predefined_;

@@ -2,11 +2,10 @@
 """Writes docs/parameters.md, docs/ops.md and schemas/ from the program's declarations. With --check, only compares."""
 
 import json
-import subprocess
 import sys
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from common import ROOT, output_of, table
+
 INTRODUCTIONS = {
     "parameters": "Each can stand in a platform file, a scenario's `set`, a variant or `--set`, and each numeric one "
     "can be swept.",
@@ -14,17 +13,16 @@ INTRODUCTIONS = {
 }
 
 
-def table(records: list[dict[str, str]]) -> str:
-    rows = [[key.capitalize() for key in records[0]], ["---"] * len(records[0])]
+def table_of(records: list[dict[str, str]]) -> str:
+    rows = [[key.capitalize() for key in records[0]]]
     for record in records:
         name, *rest = record.values()
         rows.append([f"`{name}`", *rest])
-    return "".join("| " + " | ".join(row) + " |\n" for row in rows)
+    return table(rows)
 
 
 def breakeven(*arguments: str) -> str:
-    command = [str(ROOT / "build" / "breakeven"), *arguments]
-    return subprocess.run(command, check=True, capture_output=True, encoding="utf-8").stdout
+    return output_of([ROOT / "build" / "breakeven", *arguments])
 
 
 def page(subject: str) -> str:
@@ -32,7 +30,7 @@ def page(subject: str) -> str:
     text = f"# {subject.capitalize()}\n\n{INTRODUCTIONS[subject]}\n"
     text += f"`scripts/reference.py` writes this page from `breakeven describe {subject}`.\n"
     for title, records in sections.items():
-        text += f"\n## {'All' if title == subject else title.capitalize()}\n\n{table(records)}"
+        text += f"\n## {'All' if title == subject else title.capitalize()}\n\n{table_of(records)}"
     return text
 
 

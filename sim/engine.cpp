@@ -21,13 +21,14 @@ class EventModel final : public simgrid::kernel::resource::Model {
 
   void run(Engine& engine) {
     engine_ = &engine;
+    lag_ = Time();
     simgrid::s4u::Engine::get_instance()->run();
     engine_ = nullptr;
   }
 
   double next_occurring_event(double now) override {
     const bool is_idle = engine_->failure_ || engine_->queue_->empty();
-    until_event_ = is_idle ? INFINITY : (engine_->queue_->next_time() - engine_->now_).seconds();
+    until_event_ = is_idle ? INFINITY : (engine_->queue_->next_time() - engine_->now_ + lag_).seconds();
     // SimGrid loses a flow whose end its clock steps over. Steps that at most double the clock are not rounded.
     if (engine_->active_flows_ > 0) return std::min(until_event_, std::max(now, 1.0));
     return is_idle ? -1 : until_event_;
@@ -56,6 +57,11 @@ class EventModel final : public simgrid::kernel::resource::Model {
     const Time next = engine_->queue_->next_time();
     if (step >= until_event_) {
       engine_->fire_events_at(next);
+      // Without flows no other model can have a say, and a turn of SimGrid's loop costs more than an event.
+      for (int instant = 0; instant < 256 && !engine_->has_flows_ && !engine_->failure_ && !engine_->queue_->empty();
+           ++instant)
+        engine_->fire_events_at(engine_->queue_->next_time());
+      lag_ = engine_->now_ - next;
     } else if (!engine_->failure_) {
       // Only a flow ends. Its event is queued next, at this time.
       const auto room = static_cast<double>((next - engine_->now_).picoseconds());
@@ -65,6 +71,7 @@ class EventModel final : public simgrid::kernel::resource::Model {
 
   Engine* engine_ = nullptr;
   double until_event_ = 0;
+  Time lag_;  // Of SimGrid's clock, which the next step makes up for.
 };
 
 void Engine::start_simgrid() { EventModel::instance(); }

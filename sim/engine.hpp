@@ -95,6 +95,7 @@ class Engine {
   std::int64_t events_scheduled_ = 0;
   std::int64_t events_fired_ = 0;
   std::int64_t active_flows_ = 0;
+  bool has_flows_ = false;
   Observer* observer_ = nullptr;
   std::exception_ptr failure_;
 };

@@ -35,6 +35,7 @@ void EventQueue::push(Time time, Event& event) {
   used_levels_ |= 1U << height;
   level.used[digit / 64] |= std::uint64_t{1} << (digit % 64);
   bucket.earliest = std::min(bucket.earliest, time);
+  bucket.latest = std::max(bucket.latest, time);
   append(bucket, {time, &event});
 }
 
@@ -58,7 +59,7 @@ void EventQueue::advance() {
   level.used[digit / 64] &= ~(std::uint64_t{1} << (digit % 64));
   if ((level.used[0] | level.used[1] | level.used[2] | level.used[3]) == 0) used_levels_ &= ~(1U << height);
   now_ = bucket.earliest;
-  if (height == 0) {
+  if (bucket.latest == now_) {
     present_ = bucket;
     return;
   }
@@ -72,14 +73,29 @@ void EventQueue::advance() {
   }
 }
 
+/// Among the present's events.
+inline const Event* EventQueue::ahead(std::size_t places) const {
+  const Chunk* chunk = present_.head;
+  std::size_t at = taken_ + places;
+  if (at >= chunk->entries.size()) {
+    at -= chunk->entries.size();
+    chunk = chunk->next;
+  }
+  return chunk != nullptr && at < chunk->size ? chunk->entries[at].event : nullptr;
+}
+
 Event& EventQueue::pop() {
   if (present_.head == nullptr) advance();
   Chunk* chunk = present_.head;
   Event& event = *chunk->entries[taken_++].event;
-  if (taken_ + 2 < chunk->size) __builtin_prefetch(chunk->entries[taken_ + 2].event);
+  if (const Event* far = ahead(10)) {
+    prefetch_bytes(far, 256);
+    ahead(4)->prefetch();
+  }
   if (taken_ == chunk->size) {
     taken_ = 0;
     present_.head = chunk->next;
+    if (present_.head != nullptr && present_.head->next != nullptr) prefetch_bytes(present_.head->next, sizeof(Chunk));
     if (present_.head == nullptr) present_.tail = nullptr;
     recycle(chunk);
   }

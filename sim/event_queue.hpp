@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "sim/pool.hpp"
 #include "sim/time.hpp"
 
 namespace breakeven {
@@ -15,6 +16,8 @@ class Event {
   virtual void fire() = 0;
   /// Called instead of fire() when the run fails first.
   virtual void discard() {}
+  /// It is about to fire, and may start to fetch what it will need into the cache.
+  virtual void prefetch() const {}
 
  protected:
   ~Event() = default;
@@ -42,7 +45,7 @@ class EventQueue {
     Event* event;
   };
   /// Buckets share chunks, so that memory follows the events pending now and not each bucket's fullest moment.
-  struct Chunk {
+  struct Chunk : Pooled {
     Chunk* next = nullptr;
     std::size_t size = 0;
     std::array<Entry, 31> entries;
@@ -51,6 +54,7 @@ class EventQueue {
     Chunk* head = nullptr;
     Chunk* tail = nullptr;
     Time earliest = Time::never();
+    Time latest;
   };
   struct Level {
     std::array<std::uint64_t, 4> used{};
@@ -61,6 +65,7 @@ class EventQueue {
   void recycle(Chunk* chunk);
   static unsigned first_used(const Level& level);
   void advance();
+  const Event* ahead(std::size_t places) const;
 
   Time now_;
   Bucket present_;

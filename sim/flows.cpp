@@ -66,7 +66,7 @@ class Flows::Zone final : public routing::NetZoneImpl {
   Running ended_;
 };
 
-Flows::Flows(Engine& engine) : engine_(engine), zone_(Zone::instance()) {}
+Flows::Flows(Engine& engine) : engine_(engine), zone_(Zone::instance()) { engine.has_flows_ = true; }
 
 int Flows::add_link(Rate bandwidth, bool shared) {
   zone_.set_link(links_, bandwidth.bytes_per_second(), shared);

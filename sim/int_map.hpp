@@ -2,7 +2,10 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <utility>
+
+#include "sim/pool.hpp"
 
 namespace breakeven {
 
@@ -15,6 +18,18 @@ class IntMap {
     std::int64_t key = vacant;
     V value{};
   };
+
+  IntMap() = default;
+  IntMap(IntMap&& other) noexcept { swap(other); }
+  IntMap& operator=(IntMap&& other) noexcept {
+    IntMap(std::move(other)).swap(*this);
+    return *this;
+  }
+  ~IntMap() {
+    if (entries_ == nullptr) return;
+    std::destroy_n(entries_, capacity_);
+    PoolAllocator<Entry>().deallocate(entries_, capacity_);
+  }
 
   std::size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
@@ -70,15 +85,24 @@ class IntMap {
     return slot;
   }
 
+  void swap(IntMap& other) noexcept {
+    std::swap(entries_, other.entries_);
+    std::swap(capacity_, other.capacity_);
+    std::swap(size_, other.size_);
+  }
+
   void grow() {
-    const std::uint32_t old_capacity = std::exchange(capacity_, capacity_ == 0 ? 2 : 2 * capacity_);
-    const auto old = std::exchange(entries_, std::make_unique<Entry[]>(capacity_));
-    for (std::uint32_t slot = 0; slot < old_capacity; ++slot) {
-      if (old[slot].key != vacant) entries_[slot_of(old[slot].key)] = std::move(old[slot]);
+    const IntMap old = std::move(*this);
+    const std::uint32_t capacity = old.capacity_ == 0 ? 2 : 2 * old.capacity_;
+    entries_ = PoolAllocator<Entry>().allocate(capacity);
+    std::uninitialized_value_construct_n(entries_, capacity_ = capacity);
+    size_ = old.size_;
+    for (Entry& entry : std::span(old.entries_, old.capacity_)) {
+      if (entry.key != vacant) entries_[slot_of(entry.key)] = std::move(entry);
     }
   }
 
-  std::unique_ptr<Entry[]> entries_;
+  Entry* entries_ = nullptr;
   std::uint32_t capacity_ = 0;
   std::uint32_t size_ = 0;
 };

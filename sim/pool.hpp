@@ -1,7 +1,9 @@
 #pragma once
 
+#include <bit>
 #include <boost/smart_ptr/intrusive_ptr.hpp>
 #include <cstddef>
+#include <cstdint>
 #include <new>
 #include <utility>
 
@@ -29,7 +31,8 @@ class Pooled {
     Free* next;
   };
 
-  static constexpr std::size_t grain = 16;
+  // A size is a multiple of its type's alignment, so slots in a row stay aligned.
+  static constexpr std::size_t grain = 8;
 #ifdef BREAKEVEN_SANITIZE
   static constexpr std::size_t largest = 0;  // Let the sanitizer see every object.
 #else
@@ -81,6 +84,11 @@ class Counted : public Pooled {
 template <class T, class... Arguments>
 Ref<T> make_ref(Arguments&&... arguments) {
   return Ref<T>(new T(std::forward<Arguments>(arguments)...));
+}
+
+inline void prefetch_bytes(const void* start, std::size_t size) {
+  for (std::size_t at = 0; at < size; at += 64)
+    __builtin_prefetch(std::bit_cast<const char*>(std::bit_cast<std::uintptr_t>(start) + at));
 }
 
 }  // namespace breakeven

@@ -160,6 +160,7 @@ std::string report_html(const Findings& findings, const std::vector<Picture>& pi
   html += element("h1", scenario.title) + "<p class=\"verdict\">" + escaped(findings.headline) + "</p>\n" +
           element("p", scenario.description);
   if (verdicts_of(findings) != std::vector{findings.headline}) html += list_html("", verdicts_of(findings));
+  if (!scenario.limits.empty()) html += element("p", "Limits: " + scenario.limits);
   html += list_html("Points that were lost", findings.failures);
   for (const Picture& picture : pictures) html += image(picture);
   html += list_html("How sure", sensitivity_sentences(findings));

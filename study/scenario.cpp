@@ -21,6 +21,8 @@ const IntegerParameter repeat_count{
     {"sweep.repeats", "1", "Runs of each point, each with the next noise.seed.", sweep_scope}, 1, 1000};
 const NumberParameter tie_share{
     {"sweep.tie", "0", "Times that differ by less than this share, such as 0.01, count as a tie.", sweep_scope}, 0, 1};
+const FlagParameter explains{
+    {"sweep.explain", "true", "Whether some points are run again, for their critical paths.", sweep_scope}};
 const IntegerParameter map_depth{
     {"sweep.depth", "2", "How often a map's cells are halved where the winner changes.", sweep_scope}, 0, 5};
 
@@ -75,8 +77,14 @@ std::vector<Setup> in_each_case(const std::vector<Platform>& platforms, const Va
   std::vector<Setup> setups;
   for (const Platform& platform : platforms) {
     if (cases == nullptr) setups.push_back({platform});
-    for (const Value& each : cases == nullptr ? std::vector<Value>() : cases->members())
-      setups.push_back({platform, each.key(), read_overrides("", each)});
+    for (const Value& each : cases == nullptr ? std::vector<Value>() : cases->members()) {
+      Settings changes = read_overrides("", each);
+      const Settings chosen = changes.take_prefixed("platform");
+      const Value* only = chosen.find("platform");
+      if (only == nullptr || only->as_string() == platform.name) setups.push_back({platform, each.key(), changes});
+    }
+    if (setups.empty() || setups.back().name != platform.name)
+      cases->fail(fmt::format("no case is for the platform {}", in_quotes(platform.name)));
   }
   return setups;
 }
@@ -150,8 +158,8 @@ Scenario load_scenario(const Value& reference, const Settings& overrides, const 
   const std::string path = find_file_or_shipped("scenario", reference);
   const Value file = read_json_file(path);
   check_format_version(file, "scenario");
-  file.allow_only({"breakeven_scenario", "title", "description", "platforms", "workload", "set", "cases", "variants",
-                   "baseline", "sweep", "$schema"});
+  file.allow_only({"breakeven_scenario", "title", "description", "limits", "platforms", "workload", "set", "cases",
+                   "variants", "baseline", "sweep", "$schema"});
 
   Settings common = read_overrides("workload", file.at("workload"));
   if (const Value* set = file.find("set")) common.override_with(read_overrides("", *set));
@@ -172,6 +180,7 @@ Scenario load_scenario(const Value& reference, const Settings& overrides, const 
       .name = name,
       .title = text_or(file, "title", name),
       .description = text_or(file, "description", ""),
+      .limits = text_or(file, "limits", ""),
       .platforms = in_each_case(read_platforms(platforms.empty() ? file.at("platforms").items() : platforms),
                                 file.find("cases")),
       .common = common,
@@ -183,6 +192,7 @@ Scenario load_scenario(const Value& reference, const Settings& overrides, const 
       .depth = static_cast<int>(map_depth(sweep)),
       .repeats = static_cast<int>(repeat_count(sweep)),
       .tie = tie_share(sweep),
+      .explains = explains(sweep),
       .file = file,
       .typed = overrides};
   check(scenario, file.at("workload"));

@@ -32,6 +32,7 @@ struct Scenario {
   std::string name;
   std::string title;
   std::string description;
+  std::string limits;  ///< What the answer rests on, in its author's words.
   std::vector<Setup> platforms;
   Settings common;
   std::vector<Variant> variants;
@@ -42,6 +43,7 @@ struct Scenario {
   int depth;                   ///< How often a map's cells are halved along a boundary.
   int repeats;
   double tie;  ///< Times that differ by less than this share are a tie.
+  bool explains;
   Value file;
   Settings typed;  ///< All of the user's overrides, those of the sweep too.
 };

@@ -69,7 +69,7 @@ Findings study(Runner& runner, bool with_sensitivity) {
     findings.panels = sweep(runner);
   }
   draw_conclusions(findings);
-  explain(findings, runner);
+  if (runner.scenario.explains) explain(findings, runner);
   if (with_sensitivity) vary_platforms(findings, runner);
   findings.failures = runner.failures();
   findings.inputs = runner.inputs();

@@ -48,6 +48,7 @@ std::string summary_markdown(const Findings& findings) {
   const Scenario& scenario = findings.scenario;
   std::string markdown = fmt::format("### {}\n\n**{}**\n\n", plain(scenario.title), plain(findings.headline));
   if (!scenario.description.empty()) markdown += "Setup: " + plain(scenario.description) + "\n\n";
+  if (!scenario.limits.empty()) markdown += "Limits: " + plain(scenario.limits) + "\n\n";
   markdown += list_of(verdicts_of(findings)) + list_of(sensitivity_sentences(findings)) + list_of(findings.failures) +
               list_of(findings.notes);
   std::vector<std::string> keys;

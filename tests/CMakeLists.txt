@@ -56,3 +56,6 @@ foreach(source IN LISTS programs ITEMS ${CMAKE_CURRENT_SOURCE_DIR}/native/misbeh
   add_simulated(${name} ${source})
 endforeach()
 add_simulated(proposals-over-mpix ${CMAKE_CURRENT_SOURCE_DIR}/programs/proposals.c ${PROJECT_SOURCE_DIR}/mpix/mpix.c)
+
+add_test(NAME FittedCurves COMMAND ${PROJECT_SOURCE_DIR}/scripts/validate.py --check --breakeven $<TARGET_FILE:breakeven>)
+set_tests_properties(FittedCurves PROPERTIES SKIP_RETURN_CODE 77)

@@ -141,6 +141,11 @@ void Cpu::wake(Turn& turn) {
   dispatch();
 }
 
+void Cpu::prefetch() const {
+  if (worker_) prefetch_bytes(worker_.address(), 192);
+  if (job_) prefetch_bytes(job_.get(), 256);
+}
+
 void Cpu::fire() {
   account();
   busy_ = false;

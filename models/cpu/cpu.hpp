@@ -150,6 +150,7 @@ class Cpu final : private Event {
   void end_compute();
   void account();
   void fire() override;
+  void prefetch() const override;
   void dispatch();
   void take_next();
   Observer* observer_for(const Job& job) const;

@@ -44,7 +44,7 @@ class Message : public Job {
  private:
   friend class PacketNetwork;
   friend class Resequencer;
-  std::int64_t number_ = 0;
+  std::uint32_t number_ = 0;  // It wraps.
   std::int64_t bytes_to_arrive_ = 0;
 };
 

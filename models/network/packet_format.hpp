@@ -14,6 +14,7 @@ class PacketFormat {
   /// What `bytes` of payload take on a link. An empty message is one packet.
   std::int64_t on_wire(std::int64_t bytes) const;
   std::int64_t full_packet() const { return full_packet_; }
+  bool is_one_packet(std::int64_t bytes) const { return bytes <= payload_; }
   /// The payload of each train of a message: whole packets.
   std::int64_t train_payload(std::int64_t message_bytes) const;
 

@@ -17,7 +17,9 @@ PacketNetwork::PacketNetwork(Engine& engine, const Settings& settings, const Pla
     : Network(engine, settings, placement),
       reorders_(topology_.reorders()),
       sequence_bytes_(sequence_bytes(settings)),
-      links_(link_count()) {}
+      links_(link_count()),
+
+      sources_(placement.ranks()) {}
 
 Time PacketNetwork::backlog(LinkId link) const {
   const Link& state = links_[link];
@@ -32,8 +34,8 @@ PacketNetwork::Train& PacketNetwork::new_train(const Train& like) {
   return train = like;
 }
 
-std::int64_t PacketNetwork::on_wire(const Train& train, std::int64_t bytes) const {
-  return train.on_node ? bytes : format_.on_wire(bytes);
+std::int64_t PacketNetwork::on_wire(const Head& head, std::int64_t bytes) const {
+  return head.on_node ? bytes : format_.on_wire(bytes);
 }
 
 /// Fills the train from the `uncut` bytes that its message has left.
@@ -45,63 +47,135 @@ void PacketNetwork::load(Train& train, std::int64_t uncut) const {
   train.slowest = Time();
 }
 
-/// What the train's whole message takes on the slowest link so far.
+/// What the train's whole message takes on the slowest link so far. Only an observer needs it.
 Time PacketNetwork::serialization_of(const Train& train) const {
-  if (train.wire_bytes == 0) return {};
+  if (train.wire_bytes == 0 || engine_.observer() == nullptr) return {};
   const double trains =
       static_cast<double>(on_wire(train, train.message->bytes)) / static_cast<double>(train.wire_bytes);
   return Time::nearest(trains * static_cast<double>(train.slowest.picoseconds()));
 }
 
-void PacketNetwork::send(Ref<Message> message, Time start) {
-  if (Observer* observer = engine_.observer()) observer->set_aside(message.get());
-  Train& train = new_train({});
-  train.on_node = stays_on_node(*message);
-  const bool stays_in_nic = placement_.nic_of(message->source) == placement_.nic_of(message->destination);
-  train.numbered = reorders_ && !train.on_node && !stays_in_nic && message->stream != Message::Stream::none;
-  if (train.numbered) resequencer_.number(*message);
-  message->bytes_to_arrive_ = message->bytes + (train.numbered ? sequence_bytes_ : 0);
-  train.network = this;
-  train.message = std::move(message);
-  train.flow = pair_of(*train.message);
-  if (train.on_node) {
-    train.leg = Leg::on_node;
-  } else {
-    train.route = route_of(*train.message);
-    // Trains are cut at the first link, and adaptive ones must be cut before they choose their routes.
-    const bool skips_injection = kinds_[nic_kind_].bandwidth.is_unlimited() && !train.route.arrived && !reorders_;
-    train.leg = skips_injection ? Leg::fabric : Leg::injection;
-  }
-  load(train, train.message->bytes_to_arrive_);
-  if (start == engine_.now()) return move_head(train);
-  engine_.schedule(start, Cause::queueing, train);
+/// A burst must queue fairly, or all of it would go ahead of whoever comes later.
+bool PacketNetwork::is_lone(const Message& message) {
+  constexpr int most_in_flight = 128;
+  constexpr int longest_run = 3;
+  Source& source = sources_[message.source];
+  const bool runs_on =
+      std::exchange(source.last_destination, message.destination) == message.destination && source.messages > 0;
+  source.run = runs_on ? std::min(source.run, longest_run) + 1 : 1;
+  return ++source.messages <= most_in_flight && source.run <= longest_run &&
+         format_.is_one_packet(message.bytes_to_arrive_);
 }
 
-void PacketNetwork::Train::fire() { head_arrived ? network->deliver(*this) : network->move_head(*this); }
+PacketNetwork::Train& PacketNetwork::train_from(Head&& head) {
+  Train& train = new_train({});
+  static_cast<Head&>(train) = std::move(head);
+  train.flow = pair_of(*train.message);
+  return train;
+}
 
-/// Chooses the link in front of the train, and sets its leg to the one after that link.
-Hop PacketNetwork::next_hop(Train& train) const {
-  switch (std::exchange(train.leg, Leg::done)) {
-    case Leg::on_node: return node_link(train.message->source);
+void PacketNetwork::send(Ref<Message> message, Time start) {
+  if (Observer* observer = engine_.observer()) observer->set_aside(message.get());
+  Packet head;
+  head.network = this;
+  head.on_node = stays_on_node(*message);
+  const bool stays_in_nic = placement_.nic_of(message->source) == placement_.nic_of(message->destination);
+  head.numbered = reorders_ && !head.on_node && !stays_in_nic && message->stream != Message::Stream::none;
+  if (head.numbered) resequencer_.number(*message);
+  const std::int64_t bytes = message->bytes_to_arrive_ = message->bytes + (head.numbered ? sequence_bytes_ : 0);
+  if (head.on_node) {
+    head.leg = Leg::on_node;
+  } else {
+    head.route = route_of(*message);
+    // Trains are cut at the first link, and adaptive ones must be cut before they choose their routes.
+    const bool skips_injection = kinds_[nic_kind_].bandwidth.is_unlimited() && !head.route.arrived && !reorders_;
+    head.leg = skips_injection ? Leg::fabric : Leg::injection;
+  }
+  head.is_lone = is_lone(*message) && on_wire(head, bytes) <= UINT16_MAX;
+  head.message = std::move(message);
+  if (head.is_lone) {
+    head.packet_bytes = on_wire(head, bytes);
+    head.reports_leaving = true;
+    Packet& packet = *new Packet(std::move(head), {});
+    return start == engine_.now() ? move(packet) : engine_.schedule(start, Cause::queueing, packet);
+  }
+  Train& train = train_from(std::move(head));
+  load(train, bytes);
+  start == engine_.now() ? move_head(train) : engine_.schedule(start, Cause::queueing, train);
+}
+
+void PacketNetwork::Train::fire() { arrived ? network->deliver(*this) : network->move_head(*this); }
+
+void PacketNetwork::Packet::fire() {
+  arrived ? network->arrive(*std::unique_ptr<Packet>(this), behind) : network->move(*this);
+}
+
+void PacketNetwork::Packet::prefetch() const {
+  if (arrived) return prefetch_bytes(message.get(), 192);
+  if (leg != Leg::fabric || network->reorders_) return;
+  Route trial = route;
+  __builtin_prefetch(&network->links_[network->topology_.advance(trial, *network).link]);
+}
+
+/// Chooses the link in front of the head, and sets its leg to the one after that link.
+Hop PacketNetwork::next_hop(Head& head) const {
+  switch (std::exchange(head.leg, Leg::done)) {
+    case Leg::on_node: return node_link(head.message->source);
     case Leg::injection:
-      train.leg = train.route.arrived ? Leg::ejection : Leg::fabric;
-      return injection_link(train.message->source);
+      head.leg = head.route.arrived ? Leg::ejection : Leg::fabric;
+      return injection_link(head.message->source);
     case Leg::fabric: {
-      const Hop hop = topology_.advance(train.route, *this);
-      if (!train.route.arrived) {
-        train.leg = Leg::fabric;
+      const Hop hop = topology_.advance(head.route, *this);
+      if (!kinds_[hop.kind].shared) throw Impossible("a route has a FATPIPE link, which needs network.model=flow");
+      if (!head.route.arrived) {
+        head.leg = Leg::fabric;
       } else if (!kinds_[nic_kind_].bandwidth.is_unlimited()) {
-        train.leg = Leg::ejection;
+        head.leg = Leg::ejection;
       }
       return hop;
     }
-    default: return ejection_link(train.message->destination);
+    default: return ejection_link(head.message->destination);
   }
 }
 
+void PacketNetwork::move(Packet& packet) {
+  std::unique_ptr<Packet> owner(&packet);
+  const Time now = engine_.now();
+  Time due = now;
+  while (due == now && !packet.arrived) {
+    const Hop hop = next_hop(packet);
+    const LinkKind& kind = kinds_[hop.kind];
+    Link& link = links_[hop.link];
+    const Time duration = kind.bandwidth.time_for(packet.packet_bytes);
+    // One that takes no time could be overtaken in the instant at which its turn comes.
+    if (link.contention != nullptr || (link.free_at > now && (link.train != nullptr || duration.is_zero()))) {
+      const Time behind = packet.behind;
+      Train& train = train_from(std::move(packet));
+      train.bytes = train.message->bytes_to_arrive_;
+      train.wire_bytes = train.packet_bytes;
+      train.tail = now + behind - train.travelled;
+      return enqueue(link, hop.kind, train, duration);
+    }
+    const Time start = std::max(now, link.free_at);
+    link = {start + duration, link.busy + duration};
+    packet.behind = std::max(packet.behind - (start - now), duration);
+    if (packet.reports_leaving && (hop.kind != nic_kind_ || packet.leg == Leg::done))
+      report_leaving(packet, start + packet.behind, packet.behind);
+    packet.arrived = packet.leg == Leg::done;
+    const Time latency = packet.arrived && !packet.on_node ? kind.latency + nic_latency_ : kind.latency;
+    packet.travelled += latency;
+    due = start + latency + (packet.arrived ? packet.behind : Time());
+  }
+  engine_.schedule(due, Cause::latency, *owner.release());
+}
+
 void PacketNetwork::move_head(Train& train) {
+  if (train.is_lone) {
+    const Time behind = train.tail + train.travelled - engine_.now();
+    spare_trains_.push_back(&train);
+    return move(*new Packet(std::move(train), behind));
+  }
   const Hop hop = next_hop(train);
-  if (!kinds_[hop.kind].shared) throw Impossible("a route has a FATPIPE link, which needs network.model=flow");
   Link& link = links_[hop.link];
   const Time duration = kinds_[hop.kind].bandwidth.time_for(train.wire_bytes);
   if (link.free_at <= engine_.now() && link.contention == nullptr && train.uncut == 0) {
@@ -121,12 +195,15 @@ PacketNetwork::Contention& PacketNetwork::contention_at(Link& link, int kind) {
   contention.link = &link;
   contention.kind = kind;
   contention.served.item.train = nullptr;
-  if (link.free_at > engine_.now()) {
+  contention.opens_at = link.train == nullptr ? link.free_at : Time();
+  if (link.free_at <= engine_.now()) return contention;
+  if (link.train != nullptr) {
     const Time left = link.free_at - engine_.now();
     const Time start = contention.queue.reserve(engine_.now(), link.train->flow, left);
-    contention.served = contention.queue.entry(start + left, {link.train, left, link.travelled, false});
-    engine_.schedule(link.free_at, Cause::queueing, contention);
+    contention.served =
+        contention.queue.entry(start + left, {link.train, left, served_after_[&link - links_.data()], false});
   }
+  engine_.schedule(link.free_at, Cause::queueing, contention);
   return contention;
 }
 
@@ -135,7 +212,8 @@ void PacketNetwork::enqueue(Link& link, int kind, Train& train, Time duration) {
   Contention& contention = contention_at(link, kind);
   // The whole message takes its place in its flow's order, though its later trains are cut only as they are needed.
   const Time behind = train.uncut == 0 ? Time() : kinds_[kind].bandwidth.time_for(on_wire(train, train.uncut));
-  const Time start = contention.queue.reserve(engine_.now(), train.flow, duration + behind);
+  const Time start =
+      contention.queue.reserve(std::max(engine_.now(), contention.opens_at), train.flow, duration + behind);
   train.last_tag = start + duration + behind;
   contention.queue.push(contention.queue.entry(start + duration, {&train, duration, train.travelled, false}));
   contention.waiting += duration;
@@ -198,29 +276,25 @@ void PacketNetwork::transmit(Link& link, int kind, const Claim& claim) {
   Train& train = *claim.train;
   link.free_at = engine_.now() + claim.duration;
   if (!claim.interrupted) link.busy += claim.duration;
-  link.travelled = claim.travelled;
-  link.train = &train;
+  link.train = format_.is_one_packet(train.bytes) ? nullptr : &train;
+  if (link.train != nullptr) {
+    served_after_.resize(links_.size());
+    served_after_[&link - links_.data()] = claim.travelled;
+  }
   train.tail = std::max(train.tail, link.free_at - claim.travelled);
   if (claim.interrupted) {
     --train.holds;
-    if (train.head_arrived) schedule_delivery(train);
+    if (train.arrived) schedule_delivery(train);
     return;
   }
   train.slowest = std::max(train.slowest, claim.duration);
-  if (train.reports_leaving && (kind != nic_kind_ || train.leg == Leg::done)) {
-    train.reports_leaving = false;
-    if (Observer* observer = engine_.observer()) {
-      const Time ahead = train.tail + train.travelled - engine_.now();
-      observer->take_up(train.message.get(), Cause::queueing,
-                        {train.travelled, std::max(serialization_of(train), ahead) - ahead});
-    }
-    train.message->on_leaving(train.tail + train.travelled);
-  }
+  if (train.reports_leaving && (kind != nic_kind_ || train.leg == Leg::done))
+    report_leaving(train, train.tail + train.travelled, serialization_of(train));
   const Time latency = kinds_[kind].latency;
   train.travelled += latency;
   if (train.leg == Leg::done) {
     if (!train.on_node) train.travelled += nic_latency_;
-    train.head_arrived = true;
+    train.arrived = true;
     schedule_delivery(train);
   } else if (latency.is_zero()) {
     move_head(train);
@@ -236,16 +310,28 @@ void PacketNetwork::schedule_delivery(Train& train) {
 
 void PacketNetwork::deliver(Train& train) {
   if (--train.holds > 0) return;
-  train.message->bytes_to_arrive_ -= train.bytes;
-  if (Observer* observer = engine_.observer(); observer != nullptr && train.message->bytes_to_arrive_ == 0) {
-    observer->take_up(train.message.get(), Cause::queueing, {train.travelled, serialization_of(train)});
-    observer->forget(train.message.get());
-  }
-  const Ref<Message> message = std::move(train.message);
   spare_trains_.push_back(&train);
-  if (message->bytes_to_arrive_ > 0) return;
+  if ((train.message->bytes_to_arrive_ -= train.bytes) == 0) return arrive(train, serialization_of(train));
+  train.message = nullptr;
+}
+
+void PacketNetwork::report_leaving(Head& head, Time time, Time serialization) {
+  head.reports_leaving = false;
+  const Time ahead = time - engine_.now();
+  if (Observer* observer = engine_.observer())
+    observer->take_up(head.message.get(), Cause::queueing, {head.travelled, std::max(serialization, ahead) - ahead});
+  head.message->on_leaving(time);
+}
+
+void PacketNetwork::arrive(Head& head, Time serialization) {
+  const Ref<Message> message = std::move(head.message);
+  if (Observer* observer = engine_.observer()) {
+    observer->take_up(message.get(), Cause::queueing, {head.travelled, serialization});
+    observer->forget(message.get());
+  }
+  --sources_[message->source].messages;
   engine_.left_core_at = message->handed_over;
-  train.numbered ? resequencer_.arrive(message) : message->on_arrival();
+  head.numbered ? resequencer_.arrive(message) : message->on_arrival();
 }
 
 }  // namespace breakeven

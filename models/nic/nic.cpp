@@ -57,8 +57,7 @@ Nics::Nics(Engine& engine, const Settings& settings, const Placement& placement)
       block_time_(block_time(settings)),
       network_(Network::make(engine, settings, placement)),
       free_at_(static_cast<std::size_t>(placement.nodes()) * placement.nics_per_node()),
-      scattering_until_(free_at_.size()),
-      atomic_units_(free_at_.size()),
+
       atomic_cache_(atomic_cache(settings)),
       atomic_latency_(atomic_latency(settings)) {}
 

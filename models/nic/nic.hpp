@@ -7,6 +7,7 @@
 #include "models/nic/atomic_unit.hpp"
 #include "models/placement.hpp"
 #include "sim/engine.hpp"
+#include "sim/int_map.hpp"
 
 namespace breakeven {
 
@@ -53,8 +54,8 @@ class Nics {
   Time block_time_;
   std::unique_ptr<Network> network_;
   std::vector<Time> free_at_;
-  std::vector<Time> scattering_until_;
-  std::vector<AtomicUnit> atomic_units_;
+  IntMap<Time> scattering_until_;
+  mutable IntMap<AtomicUnit> atomic_units_;
   std::size_t atomic_cache_;
   Time atomic_latency_;
   std::int64_t messages_sent_ = 0;

@@ -29,7 +29,9 @@ Task<Payload> pairwise(const Team& team, Payload data, Reduction reduction, cons
 }
 
 Task<Payload> by_size(const Team& team, Payload data, Reduction reduction, const Offsets& offsets) {
-  const bool is_short = data.size() < 524288;
+  // MPICH goes by the whole size alone. Its pairwise exchange would take ranks squared messages for a vector of counts.
+  constexpr std::int64_t least_block = 256;
+  const bool is_short = data.size() < std::max<std::int64_t>(524288, least_block * team.size());
   return (is_short ? recursive_halving : pairwise)(team, std::move(data), reduction, offsets);
 }
 

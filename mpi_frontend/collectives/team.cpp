@@ -83,7 +83,8 @@ Task<Payload> Team::receive(int from) const {
 
 Task<Payload> Team::exchange(int to, Payload data, int from) const {
   const Ref<Request> sending = co_await start_send(to, std::move(data));
-  const Ref<Receive> receiving = co_await start_receive(from);
+  const Ref<Receive> receiving = receive_from(from, {}, 0);
+  co_await post_receive(receiving);
   co_await receiving->completion();
   if (sending != nullptr) co_await sending->completion();
   co_return std::move(receiving->payload);

@@ -208,7 +208,10 @@ Task<> Letter::hand_over(Time copy_time) {
 }
 
 Task<> post_receive(Ref<Receive> receive) {
-  if (const Ref<Letter> letter = receive->owner.mailbox.post(receive)) co_await letter->match(receive);
+  Ref<Letter> waiting = receive->owner.mailbox.post(receive);
+  if (waiting == nullptr) return {};
+  return [](Ref<Letter> letter, Ref<Receive> taker) -> Task<> { co_await letter->match(taker); }(std::move(waiting),
+                                                                                                 std::move(receive));
 }
 
 }  // namespace breakeven

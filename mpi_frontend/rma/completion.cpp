@@ -39,37 +39,34 @@ Method method_of(const Win& win) { return win.self.world.config<Flushing>().meth
 class Probe final : public Message {
  public:
   Probe(const Win& win, int target, bool for_cpu, bool behind_atomics)
-      : Message(win.self.id, win.world_rank(target), 0),
-        world_(win.self.world),
-        origin_(win.origin),
-        for_cpu_(for_cpu) {
+      : Message(win.self.id, win.world_rank(target), 0), window_(win.window), origin_(win.me), for_cpu_(for_cpu) {
     stream = Stream::one_sided;
     keeps_order = true;
     needs_nic = behind_atomics;
-    ++origin_.probes;
+    ++win.origin.probes;
   }
 
  private:
   void on_arrival() override {
     if (answered_ || !needs_nic) return serve();
-    world_.engine.call_at(world_.machine.nics.atomics_idle_at(destination), Cause::nic_atomics,
-                          [probe = Ref<Probe>(this)] { probe->serve(); });
+    window_.world.engine.call_at(window_.world.machine.nics.atomics_idle_at(destination), Cause::nic_atomics,
+                                 [probe = Ref<Probe>(this)] { probe->serve(); });
   }
 
   bool is_one_sided() const override { return !answered_; }
 
   void serve() {
-    if (for_cpu_) return world_.rank(destination).take(*this);
+    if (for_cpu_) return window_.world.rank(destination).take(*this);
     if (answered_) return finish();
     answer();
-    world_.machine.nics.send(this);
+    window_.world.machine.nics.send(this);
   }
 
   Task<> run() override {
     if (answered_) co_return finish();
     answer();
     Ref<Message> reply = this;
-    co_await world_.rank(source).send(reply);
+    co_await window_.world.rank(source).send(reply);
   }
 
   void answer() {
@@ -78,11 +75,11 @@ class Probe final : public Message {
   }
 
   void finish() {
-    if (--origin_.probes == 0) world_.rank(destination).notify();
+    if (--window_.members[origin_].origin.probes == 0) window_.world.rank(destination).notify();
   }
 
-  World& world_;
-  OriginState& origin_;
+  Window& window_;
+  int origin_;
   bool for_cpu_;
   bool answered_ = false;
 };

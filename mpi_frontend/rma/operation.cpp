@@ -17,30 +17,32 @@ Operation::Operation(const Win& win, Access access, Agent agent)
     : Message(win.self.id, win.world_rank(access.target), access.data.size() + access.compare.size()),
       window_(win.window),
       origin_(win.me),
+      target_(access.target),
       agent_(agent),
+      fetches_(access.fetches),
       acknowledged_(!access.fetches && uses_acknowledgements(win.self.world)),
-      access_(std::move(access)) {
+      details_(std::make_unique<Details>(std::move(access))) {
   stream = Stream::one_sided;
-  keeps_order = access_.keeps_order;
+  keeps_order = details_->access.keeps_order;
   needs_nic = agent == Agent::atomic_unit;
   // Only in a dynamic window does the origin give addresses.
   if (window_.is_dynamic)
-    bytes += window_.world.config<Addressing>().descriptor_bytes(1 + access_.at_target.type()->addresses());
-  if (!unpacks_on_cpu(access_.at_origin)) read_from = access_.at_origin.segment();
-  if (agent != Agent::cpu && access_.updates()) written_to = access_.at_target.segment();
+    bytes += window_.world.config<Addressing>().descriptor_bytes(1 + details_->access.at_target.type()->addresses());
+  if (!unpacks_on_cpu(details_->access.at_origin)) read_from = details_->access.at_origin.segment();
+  if (agent != Agent::cpu && details_->access.updates()) written_to = details_->access.at_target.segment();
 }
 
 Operation::Operation(const Win& win, Access access, const NicOperation& how)
     : Operation(win, std::move(access), Agent::atomic_unit) {
-  how_ = &how;
+  details_->how = &how;
 }
 
 Task<> Operation::issue(const Win& win, Ref<Operation> operation) {
-  const int target = operation->access_.target;
+  const int target = operation->target_;
   Outstanding& there = win.origin.targets[target];
   ++there.local;
   ++win.origin.local;
-  if (operation->access_.fetches) {
+  if (operation->fetches_) {
     ++win.origin.fetches;
   } else {
     ++win.origin.updates_issued;
@@ -63,13 +65,13 @@ bool Operation::unpacks_on_cpu(const Buffer& buffer) const {
 }
 
 Task<> Operation::transmit(Ref<Operation> operation) {
-  const Access& access = operation->access_;
+  const Access& access = operation->details_->access;
   Rank& self = operation->window_.rank_of(operation->origin_);
   const PackingCosts& costs = self.world.packing;
   Time extra = access.fetches && !access.atomic ? self.nic().get_overhead : Time();
   if (operation->unpacks_on_cpu(access.at_origin)) {
     extra += costs.pack(access.at_origin);
-    operation->staged_ = ExtraMemory(self, access.data.size());
+    operation->details_->staged = ExtraMemory(self, access.data.size());
   }
   for (const Buffer* buffer : {&access.at_origin, &access.result}) {
     const bool is_direct = buffer->bytes() > longest_eager_message(self.world) && !operation->unpacks_on_cpu(*buffer);
@@ -81,13 +83,30 @@ Task<> Operation::transmit(Ref<Operation> operation) {
     blocks = std::max({access.at_origin.blocks(), access.result.blocks(),
                        operation->agent_ == Agent::nic ? access.at_target.blocks() : 0});
   }
+  operation->fold();
   Ref<Message> message = std::move(operation);
   co_await self.send(message, extra, blocks > 1 ? blocks : 0);
 }
 
+void Operation::fold() {
+  Access& access = details_->access;
+  const bool is_plain = agent_ == Agent::nic && !fetches_ && access.request == nullptr && access.landing == nullptr &&
+                        access.at_origin.is_contiguous() && access.at_target.is_contiguous();
+  if (!is_plain) return;
+  folded_place_ = access.at_target.address();
+  folded_place_.offset = access.at_target.reach().begin;
+  folded_data_ = std::move(access.data);
+  details_ = nullptr;
+}
+
+void Operation::unfold() {
+  const Buffer place(folded_place_, Count(folded_data_.size()), Datatype::of(Predefined::byte));
+  details_ = std::make_unique<Details>(Access{.target = target_, .at_target = place, .data = std::move(folded_data_)});
+}
+
 void Operation::on_leaving(Time time) {
-  staged_ = ExtraMemory();
-  if (replying_ || access_.fetches) return;
+  if (details_ != nullptr) details_->staged = ExtraMemory();
+  if (replying_ || fetches_) return;
   window_.world.engine.call_at(time, Cause::serialization,
                                [operation = Ref<Operation>(this)] { operation->complete_locally(); });
 }
@@ -95,77 +114,86 @@ void Operation::on_leaving(Time time) {
 void Operation::complete_locally() {
   OriginState& origin = window_.members[origin_].origin;
   --origin.local;
-  origin.fetches -= access_.fetches ? 1 : 0;
-  --origin.targets[access_.target].local;
+  origin.fetches -= fetches_ ? 1 : 0;
+  --origin.targets[target_].local;
   Rank& self = window_.rank_of(origin_);
-  access_.claim = nullptr;
-  access_.finish(self, access_.data);
+  if (details_ != nullptr) {
+    details_->access.claim = nullptr;
+    details_->access.finish(self, details_->access.data);
+  }
   self.notify();
 }
 
 void Operation::on_arrival() {
   Rank& here = window_.world.rank(destination);
-  if (agent_ == Agent::cpu && bytes > longest_eager_message(here.world)) staged_ = ExtraMemory(here, bytes);
-  if (agent_ == Agent::cpu || (replying_ && unpacks_on_cpu(access_.result))) return here.take(*this);
+  if (agent_ == Agent::cpu && bytes > longest_eager_message(here.world)) details_->staged = ExtraMemory(here, bytes);
+  if (agent_ == Agent::cpu || (replying_ && fetches_ && unpacks_on_cpu(details_->access.result)))
+    return here.take(*this);
   if (replying_) return take_reply();
   if (agent_ == Agent::nic) return execute_on_nic();
-  const Time done = here.world.machine.nics.run_atomic(destination, access_.at_target.address(), how_->service);
+  const Time done =
+      here.world.machine.nics.run_atomic(destination, details_->access.at_target.address(), details_->how->service);
   here.world.engine.call_at(done, Cause::nic_atomics,
                             [operation = Ref<Operation>(this)] { operation->execute_on_nic(); });
 }
 
 void Operation::execute_on_nic() {
-  TargetState& there = window_.members[access_.target].target;
-  Rank& target = window_.rank_of(access_.target);
-  if (!access_.fetches) ++there.uncounted_puts;
-  if (agent_ == Agent::atomic_unit && access_.updates()) {
-    const std::uint32_t object = access_.at_target.address().object;
-    const std::int64_t start = access_.at_target.address().offset;
-    const auto end = there.element_writes.lower_bound({object, start + access_.at_target.bytes()});
+  TargetState& there = window_.members[target_].target;
+  Rank& target = window_.rank_of(target_);
+  if (!fetches_) ++there.uncounted_puts;
+  if (agent_ == Agent::atomic_unit && details_->access.updates()) {
+    const std::uint32_t object = details_->access.at_target.address().object;
+    const std::int64_t start = details_->access.at_target.address().offset;
+    const auto end = there.element_writes.lower_bound({object, start + details_->access.at_target.bytes()});
     for (auto element = there.element_writes.lower_bound({object, start}); element != end; ++element) ++element->second;
   }
-  if (execute()) window_.world.send(this);
+  const bool was_folded = details_ == nullptr;
+  if (was_folded) unfold();
+  const bool replies = execute();
+  if (was_folded) details_ = nullptr;
+  if (replies) window_.world.send(this);
   target.notify();
 }
 
 Task<> Operation::run() { return replying_ ? take_reply_on_cpu() : execute_on_cpu(); }
 
 bool Operation::execute() {
-  access_.data = apply_at_target(window_.rank_of(access_.target), access_);
-  if (!access_.fetches) ++window_.members[access_.target].target.updates_landed;
-  if (!access_.fetches && !acknowledged_) return false;
+  details_->access.data = apply_at_target(window_.rank_of(target_), details_->access);
+  if (!fetches_) ++window_.members[target_].target.updates_landed;
+  if (!fetches_ && !acknowledged_) return false;
   replying_ = true;
-  turn_round(access_.fetches ? access_.data.size() : 0);
-  if (agent_ != Agent::cpu) read_from = access_.at_target.segment();
-  if (!unpacks_on_cpu(access_.result)) written_to = access_.result.segment();
+  turn_round(fetches_ ? details_->access.data.size() : 0);
+  if (agent_ != Agent::cpu) read_from = details_->access.at_target.segment();
+  if (!unpacks_on_cpu(details_->access.result)) written_to = details_->access.result.segment();
   return true;
 }
 
 Task<> Operation::execute_on_cpu() {
-  Rank& target = window_.rank_of(access_.target);
+  Rank& target = window_.rank_of(target_);
   const PackingCosts& costs = target.world.packing;
-  const Buffer& buffer = access_.at_target;
-  Time time = access_.fetches ? costs.copy(buffer) : Time();
-  if (access_.updates()) time += access_.operation == Operator::replace ? costs.copy(buffer) : costs.combine(buffer);
+  const Buffer& buffer = details_->access.at_target;
+  Time time = fetches_ ? costs.copy(buffer) : Time();
+  if (details_->access.updates())
+    time += details_->access.operation == Operator::replace ? costs.copy(buffer) : costs.combine(buffer);
   co_await target.cpu.work(time);
   Ref<Message> reply = this;
-  staged_ = ExtraMemory();
+  details_->staged = ExtraMemory();
   const bool replies = execute();
   target.notify();
   if (replies) co_await target.send(reply);
 }
 
 Task<> Operation::take_reply_on_cpu() {
-  co_await window_.rank_of(origin_).cpu.work(window_.world.packing.pack(access_.result));
+  co_await window_.rank_of(origin_).cpu.work(window_.world.packing.pack(details_->access.result));
   take_reply();
 }
 
 void Operation::take_reply() {
   Rank& self = window_.rank_of(origin_);
-  if (access_.fetches) return complete_locally();
+  if (fetches_) return complete_locally();
   OriginState& origin = window_.members[origin_].origin;
   --origin.acks;
-  --origin.targets[access_.target].acks;
+  --origin.targets[target_].acks;
   self.notify();
 }
 

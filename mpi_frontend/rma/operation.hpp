@@ -4,6 +4,8 @@
 #include "mpi_frontend/rma/access.hpp"
 #include "mpi_frontend/rma/window.hpp"
 
+#include <memory>
+
 namespace breakeven {
 
 /// One operation's message, which comes back as its own reply or acknowledgement.
@@ -33,14 +35,28 @@ class Operation final : public Message {
   void complete_locally();
   bool unpacks_on_cpu(const Buffer& buffer) const;
 
+  /// A plain put needs only its data and its place while it travels, and millions may be under way.
+  void fold();
+  void unfold();
+
+  struct Details : Pooled {
+    explicit Details(Access given) : access(std::move(given)) {}
+
+    Access access;
+    const NicOperation* how = nullptr;
+    ExtraMemory staged;  // At the origin until it has left, and then at the target.
+  };
+
   Window& window_;
   int origin_;
+  int target_;
   Agent agent_;
+  bool fetches_;
   bool acknowledged_;
   bool replying_ = false;
-  Access access_;
-  const NicOperation* how_ = nullptr;
-  ExtraMemory staged_;  // At the origin until it has left, and then at the target.
+  std::unique_ptr<Details> details_;  // Null while it is folded.
+  Address folded_place_;
+  Payload folded_data_;
 };
 
 /// Who runs a put or a get at the target: its CPU only to unpack or pack a datatype that the NIC cannot.

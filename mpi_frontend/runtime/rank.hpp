@@ -38,7 +38,7 @@ class SpinWatch {
 };
 
 /// One MPI process.
-class Rank {
+class Rank : public Pooled {
  public:
   Rank(World& its_world, int world_rank)
       : world(its_world), id(world_rank), cpu(its_world.engine, its_world.machine.cpu, world_rank) {}

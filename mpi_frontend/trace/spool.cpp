@@ -10,6 +10,7 @@
 #include <filesystem>
 
 #include "sim/errors.hpp"
+#include "sim/pool.hpp"
 
 namespace breakeven {
 namespace {
@@ -119,7 +120,7 @@ class Spool::Cursor {
   std::string_view unread_;
 };
 
-class Spool::Stream final : public OpStream {
+class Spool::Stream final : public OpStream, public Pooled {
  public:
   Stream(const Spool& spool, int rank) : own_(spool, spool.tracks_[rank]), common_(spool, spool.tracks_.back()) {}
 

@@ -1,5 +1,4 @@
-// The shipped platforms against published measurements. The curves are other people's data and are not in this
-// repository; without them these tests are skipped.
+// The shipped platforms against single published figures. scripts/validate.py compares whole curves.
 
 #include <fmt/core.h>
 
@@ -30,48 +29,9 @@ double per_operation(const std::string& lines, const Changes& machine) {
   return microseconds(time_in_epoch(repeated(10, lines), machine, 2)) / 10;
 }
 
-void expect_median_within(double bound, const std::string& file, const std::string& column,
-                          const std::function<double(std::int64_t)>& simulate) {
-  const auto curve = measured_curve(file, column);
-  if (curve.empty()) GTEST_SKIP() << "no measurements";
-  EXPECT_LT(median_error(curve, simulate), bound);
-}
-
 TEST(Validation, BgpGetOf8Bytes) {
   // DCMF, from the OSPRI benchmarks.
   EXPECT_NEAR(per_operation("0 get win=w target=1 count=8; 0 win_flush win=w target=1", bgp), 3.29, 0.329);
-}
-
-TEST(Validation, BgpPutToRemoteCompletion) {
-  expect_median_within(0.1, "bgp_put_latency_remote.csv", "dcmf_us", [](std::int64_t bytes) {
-    return per_operation(fmt::format("0 put win=w target=1 count={}; 0 win_flush win=w target=1", bytes), bgp);
-  });
-}
-
-TEST(Validation, BgpPutToLocalCompletion) {
-  expect_median_within(0.1, "bgp_put_latency_local.csv", "dcmf_us", [](std::int64_t bytes) {
-    return per_operation(fmt::format("0 put win=w target=1 count={}; 0 win_flush_local win=w target=1", bytes), bgp);
-  });
-}
-
-TEST(Validation, BgpPingPong) {
-  expect_median_within(0.1, "bgp_mpi_pingpong_latency.csv", "one_hop_us",
-                       [](std::int64_t bytes) { return one_way(bytes, bgp); });
-}
-
-TEST(Validation, BgpPingPongOnOneNode) {
-  expect_median_within(0.1, "bgp_mpi_pingpong_latency.csv", "same_node_us",
-                       [](std::int64_t bytes) { return one_way(bytes, {"platform=bgp"}); });
-}
-
-TEST(Validation, BgpStreamingBandwidth) {
-  expect_median_within(0.1, "bgp_mpi_bandwidth.csv", "one_hop_Mbitps", [](std::int64_t bytes) {
-    std::string lines;
-    for (int i = 0; i < 64; ++i)
-      lines += fmt::format("0 isend to=1 count={0} request=r{1}; 1 irecv from=0 count={0} request=r{1};", bytes, i);
-    for (int i = 0; i < 64; ++i) lines += fmt::format("all wait request=r{};", i);
-    return 64.0 * 8 * static_cast<double>(bytes) / microseconds(run(2, lines, bgp).time);
-  });
 }
 
 // The progress-mode curves were taken through ARMCI, whose own work is 7.08 - 3.29 us for each operation.
@@ -103,28 +63,6 @@ TEST(Validation, BgpProgressModesComeOutInOrder) {
   }
 }
 
-TEST(Validation, BgpGetByProgressMode) {
-  for (const auto& mode : {std::pair("armci_plain_us", "in_mpi"),
-                           {"armci_helper_thread_us", "thread"},
-                           {"armci_interrupts_us", "interrupt"}}) {
-    expect_median_within(0.1, "bgp_get_latency_progress_modes.csv", mode.first,
-                         [&](std::int64_t bytes) { return armci_get(bytes, mode.second); });
-  }
-}
-
-TEST(Validation, BgpAccumulateByProgressMode) {
-  for (const auto& mode :
-       {std::pair("neither_MBps", "in_mpi"), {"helper_thread_MBps", "thread"}, {"interrupts_MBps", "interrupt"}}) {
-    expect_median_within(0.3, "bgp_acc_bw_progress_modes.csv", mode.first,
-                         [&](std::int64_t bytes) { return armci_accumulate(bytes, mode.second); });
-  }
-}
-
-TEST(Validation, AriesPingPong) {
-  expect_median_within(0.1, "aries_xc_latency.csv", "mpi_us",
-                       [](std::int64_t bytes) { return one_way(bytes, {"platform=aries", "node.ranks=1"}); });
-}
-
 TEST(Validation, ShortMessagesOfTheOtherMachines) {
   // [PPT], [BPRESS] and [LANL].
   for (const auto& [platform, measured] : {std::pair("gemini", 1.27), {"infiniband", 1.4}, {"slingshot", 1.61}}) {
@@ -142,34 +80,6 @@ double warm(int ranks, const std::string& memory, const std::string& round, cons
   return microseconds(
       run(ranks, buffers_in(memory) + round + "; 0 mark name=start;" + round + "; 0 mark name=end", machine)
           .measured_time());
-}
-
-TEST(Validation, SummitPingPong) {
-  for (const auto& [column, memory] : {std::pair("cpu_internode_us", "host"), {"gpu_internode_us", "accelerator"}}) {
-    expect_median_within(0.1, "ibedr_summit_pingpong.csv", column, [kind = memory](std::int64_t bytes) {
-      const std::string round = fmt::format(
-          "0 send to=1 buf=out {0}; 1 recv from=0 buf=in {0}; 1 send to=0 buf=out {0}; 0 recv from=1 buf=in {0}",
-          fmt::format("count={}", bytes));
-      return warm(2, kind, round, {"platform=infiniband", "node.ranks=1"}) / 2;
-    });
-  }
-}
-
-TEST(Validation, AlpsGpuBandwidthOverTheHosts) {
-  const auto megabytes_a_second = [](std::int64_t bytes, const std::string& memory) {
-    std::string round;
-    for (int i = 0; i < 64; ++i)
-      round += fmt::format("0 isend to=1 buf=out count={0} request=r{1}; 1 irecv from=0 buf=in count={0} request=r{1};",
-                           bytes, i);
-    for (int i = 0; i < 64; ++i) round += fmt::format("all wait request=r{};", i);
-    return 64.0 * static_cast<double>(bytes) /
-           warm(2, memory, round + "1 send to=0; 0 recv from=1", {"platform=slingshot", "node.ranks=1"});
-  };
-  const auto host = measured_curve("ss11_alps_osu_host_gpu.csv", "ompi_bw_host_MBps");
-  expect_median_within(0.1, "ss11_alps_osu_host_gpu.csv", "ompi_bw_gpu_MBps", [&](std::int64_t bytes) {
-    return host.at(static_cast<double>(bytes)) * megabytes_a_second(bytes, "accelerator") /
-           megabytes_a_second(bytes, "host");
-  });
 }
 
 TEST(Validation, PolarisGpuAllreduceOverTheHosts) {

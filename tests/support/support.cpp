@@ -145,33 +145,4 @@ void for_seeds(int cases, const std::function<void(Random&)>& property) {
   }
 }
 
-std::map<double, double> measured_curve(const std::string& file, const std::string& column) {
-  const char* folder = std::getenv("BREAKEVEN_MEASUREMENTS");
-  std::ifstream csv(std::string(folder != nullptr ? folder : SOURCE_FOLDER "/../shared/measurements") + "/" + file);
-  std::map<double, double> curve;
-  std::size_t index = 0;
-  for (std::string line; std::getline(csv, line);) {
-    if (line.starts_with('#')) continue;
-    std::vector<std::string> cells;
-    std::istringstream row(line);
-    for (std::string cell; std::getline(row, cell, ',');) cells.emplace_back(trim(cell));
-    if (index == 0) {
-      index = std::ranges::find(cells, column) - cells.begin();
-    } else if (!cells.at(index).empty()) {
-      curve[std::stod(cells[0])] = std::stod(cells[index]);
-    }
-  }
-  return curve;
-}
-
-double median_error(const std::map<double, double>& measured, const std::function<double(std::int64_t)>& simulate) {
-  std::vector<double> errors;
-  errors.reserve(measured.size());
-  for (const auto& [x, value] : measured) errors.push_back(std::abs(simulate(std::llround(x)) / value - 1));
-  std::ranges::sort(errors);
-  const double median = (errors[(errors.size() - 1) / 2] + errors[errors.size() / 2]) / 2;
-  fmt::print("error over {} points: median {:.1f}%, worst {:.1f}%\n", errors.size(), 100 * median, 100 * errors.back());
-  return median;
-}
-
 }  // namespace breakeven

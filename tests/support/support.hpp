@@ -70,9 +70,4 @@ Exit command(const std::vector<std::string>& arguments);
 /// Checks a property on `cases` seeds, which are the same in every run. A failure names its seed.
 void for_seeds(int cases, const std::function<void(Random&)>& property);
 
-/// A published curve: column by first column. Empty if the folder of measurements is not there.
-std::map<double, double> measured_curve(const std::string& file, const std::string& column);
-/// Of |simulated / measured - 1|. Prints it, and the worst.
-double median_error(const std::map<double, double>& measured, const std::function<double(std::int64_t)>& simulate);
-
 }  // namespace breakeven

@@ -1,0 +1,199 @@
+#!/usr/bin/env python3
+"""Measures speed and memory, of whole processes and as ratios within one run. docs/performance.md has the figures."""
+
+import argparse
+import json
+import os
+import resource
+import shutil
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Iterator, Sequence
+
+from common import ROOT, Op, json_of, op, output_of, parser_for, write_trace
+
+MPIEXEC = ["env", "UCX_TLS=self,sm", "mpiexec.mpich", "-launcher", "fork", "-hosts", "127.0.0.1", "-iface", "lo", "-n"]
+GA_SYNC = ROOT / "examples" / "ga_sync.c"
+
+
+@dataclass
+class Run:
+    seconds: float
+    mebibytes: float
+    output: str
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.3g} s and {self.mebibytes:.0f} MiB"
+
+
+def timed(command: Sequence[object], repeats: int = 1, status: int = 0) -> Run:
+    """The fastest of some runs. GNU time reports the memory, since a child of this script would start with ours."""
+    runs = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        done = subprocess.run(["time", "-qf", "\n%M", *map(str, command)], capture_output=True, encoding="utf-8")
+        seconds = time.perf_counter() - started
+        if done.returncode != status:
+            raise SystemExit(f"{command[0]} ended with status {done.returncode}:\n{done.stderr}")
+        runs.append(Run(seconds, int(done.stderr.split()[-1]) / 1024, done.stdout))
+    return min(runs, key=lambda run: run.seconds)
+
+
+def platform(**parameters: object) -> Path:
+    path = Path("platform.json")
+    path.write_text(json.dumps({"breakeven_platform": 1, **parameters}), encoding="utf-8")
+    return path
+
+
+def smpi(options: argparse.Namespace) -> None:
+    Path("torus.xml").write_text(
+        "<?xml version='1.0'?><!DOCTYPE platform SYSTEM 'https://simgrid.org/simgrid.dtd'><platform version='4.1'>"
+        "<cluster id='torus' prefix='n' suffix='' radical='0-511' speed='1Gf' bw='425MBps' lat='45ns' topology='TORUS' "
+        "topo_parameters='8,8,8' loopback_bw='10GBps' loopback_lat='0'/></platform>", encoding="utf-8")
+    output_of(["smpicc", "-O2", GA_SYNC, "-o", "theirs"])
+    output_of([options.breakeven, "cc", "-O2", GA_SYNC, "-o", "ours"])
+    theirs = timed(["smpirun", "-np", 512, "-platform", "torus.xml", "--cfg=smpi/coll-selector:mpich",
+                    "--cfg=smpi/simulate-computation:no", "./theirs"])
+    torus = platform(topology={"kind": "torus", "dims": [8, 8, 8]}, link={"bandwidth": "425MB/s", "latency": "45ns"})
+    ours = timed([options.breakeven, "exec", "-n", 512, "--platform", torus, "./ours"], 5)
+    print(f"SMPI {theirs}, breakeven {ours}: {theirs.seconds / ours.seconds:.0f} times as fast")
+
+
+def loggopsim(options: argparse.Namespace) -> None:
+    if options.loggopsim is None:
+        print("skipped: give --loggopsim")
+        return
+    ranks, rounds = 65536, 16
+    with open("barrier.goal", "w", encoding="utf-8") as goal:
+        goal.write(f"num_ranks {ranks}\n")
+        for rank in range(ranks):
+            goal.write(f"\nrank {rank} {{\n")
+            for step in range(rounds):
+                goal.write(f"l{2 * step + 1}: send 1b to {(rank + 2 ** step) % ranks} tag 0\n"
+                           f"l{2 * step + 2}: recv 1b from {(rank - 2 ** step) % ranks} tag 0\n"
+                           + f"l{2 * step + 1} requires l{2 * step}\n" * (step > 0))
+            goal.write("}\n")
+    output_of([options.loggopsim.with_name("txt2bin"), "-i", "barrier.goal", "-o", "barrier.bin"])
+    theirs = timed([options.loggopsim, "-f", "barrier.bin", "-L", 2500, "-o", 1500, "-g", 0, "-G", 0, "-b"], 3)
+    crossbar = platform(topology={"kind": "crossbar", "nodes": ranks}, link={"latency": "2500ns"},
+                        nic={"send_overhead": "1500ns", "receive_overhead": "1500ns"})
+    trace = write_trace(Path("barrier.jsonl"), ranks, [op("all", "barrier")])
+    ours = timed([options.breakeven, "replay", trace, "--platform", crossbar, "--json"], 3)
+    print(f"LogGOPSim {theirs} ({theirs.output.split()[-2][1:]} s simulated), breakeven {ours} "
+          f"({json.loads(ours.output)['time_s']} s): {theirs.seconds / ours.seconds:.2f} times as fast, "
+          f"in {ours.mebibytes / theirs.mebibytes:.0%} of the memory")
+
+
+def machines(options: argparse.Namespace) -> None:
+    for name, whole in (("jaguar", 224256), ("bgp", 294912)):
+        for algorithm in ("", "reduce_scatter", "counting"):
+            sets = ["workload.sync=allflushall", f"mpi.allflushall={algorithm}", "mpi.flush=probe_dirty"]
+            command = [options.breakeven, "replay", "ga_sync", "--platform", name, "--json",
+                       *(word for each in sets if algorithm for word in ("--set", each))]
+            small, full = (timed([*command, "--set", f"workload.ranks={ranks}"]) for ranks in (4096, whole))
+            costs = [run.seconds / json.loads(run.output)["events"] for run in (small, full)]
+            print(f"{name}, {algorithm or 'dirty targets'}: {full}, {json.loads(full.output)['events']:,} events of "
+                  f"{costs[1] * 1e9:.0f} ns, {costs[1] / costs[0]:.2f} times their cost at 4,096 ranks", flush=True)
+
+
+def program(options: argparse.Namespace) -> None:
+    output_of([options.breakeven, "cc", "-O2", GA_SYNC, "-o", "ours"])
+    print("ga_sync.c on 16,384 ranks:", timed([options.breakeven, "exec", "-n", 16384, "--platform", "bgp", "./ours"]))
+
+
+def ring(ranks: int, rounds: int) -> Iterator[Op]:
+    for _ in range(rounds):
+        for rank in range(ranks):
+            yield op(rank, "compute", time=1.25e-6)
+            yield op(rank, "irecv", from_=(rank - 1) % ranks, count=100, type="double", tag=7, request="r0")
+            yield op(rank, "send", to=(rank + 1) % ranks, count=100, type="double", tag=7)
+            yield op(rank, "wait", request="r0")
+
+
+def traces(options: argparse.Namespace) -> None:
+    def replay(trace: Path, repeats: int = 1, status: int = 0) -> Run:
+        return timed([options.breakeven, "replay", trace, "--platform", "bgp"], repeats, status)
+
+    # The whole trace is read before its first op, which ends the run.
+    ops = 4 * 16 * 32000
+    trace = write_trace(Path("long.jsonl"), 16, [op("all", "abort"), *ring(16, ops // 64)])
+    reading, counting = replay(trace, 3, status=1), timed(["wc", trace], 3)
+    print(f"reading: {ops / reading.seconds / 1e6:.2f} million ops a second, {reading.seconds / counting.seconds:.1f} "
+          "times as long as wc")
+    short, long = (replay(write_trace(trace, 16, ring(16, rounds))) for rounds in (4000, 40000))
+    print(f"ten times the length: {long.seconds / short.seconds:.1f} times the time, "
+          f"{long.mebibytes / short.mebibytes:.2f} times the memory")
+
+    Path("many").mkdir()
+    for rank in range(10000):
+        write_trace(Path(f"many/{rank:05}.jsonl"), 10000, [op(rank, "barrier")])
+    resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024))
+    print(f"10,000 files under a limit of 1,024: {replay(Path('many'))}")
+
+    for late in (0, 1):
+        def matching(count: int) -> Run:
+            sends = [op(0, "send", to=1, tag=tag) for tag in range(count)]
+            receives = [op(1, "irecv", from_=0, tag=tag, request=f"r{tag}") for tag in reversed(range(count))]
+            first = [op(late, "compute", time=10), op(1, "iprobe", from_=0)]
+            return replay(write_trace(trace, 2, [*first, *sends, *receives, op("all", "barrier")]), 3)
+
+        print(f"100,000 {('posted', 'unexpected')[late]} messages: "
+              f"{matching(100000).seconds / matching(10000).seconds:.1f} times as long as 10,000")
+
+
+def recorder(options: argparse.Namespace) -> None:
+    output_of(["mpicc.mpich", "-O2", ROOT / "benchmarks" / "recorder.c", "-o", "calls"])
+    command = [*MPIEXEC, 1, "./calls"]
+    print(f"a call takes {float(output_of(command)):.0f} ns")
+    for clock in ("wall", "cpu"):
+        recorded = output_of([options.breakeven, "record", "-o", clock, "--clock", clock, "--", *command])
+        print(f"recorded with the {clock} clock, {float(recorded):.0f} ns")
+
+
+def nwchem(options: argparse.Namespace) -> None:
+    if options.osu is None or options.nwchem_input is None:
+        print("skipped: give --osu and --nwchem-input")
+        return
+    names = ["latency", "bw", "put_latency", "put_bw", "get_latency", "get_bw", "acc_latency"]
+    for name in names:
+        window = ["-w", "create"] * ("_" in name)
+        command = [*MPIEXEC, 2, next(options.osu.rglob(f"osu_{name}")), "-m", "8:262144", "-i", 100, *window]
+        Path(name).write_text(output_of(command), encoding="utf-8")
+    fit = json_of([options.breakeven, "calibrate", *names, "-o", "here.json"])
+    print("median errors of the fit:", *(f"{each['benchmark']} {each['median_error']:.0%}" for each in fit["curves"]))
+    shutil.copy(options.nwchem_input, "input.nw")
+    os.environ["ARMCI_USE_WIN_ALLOCATE"] = "0"
+    output_of([options.breakeven, "record", "-o", "trace", "--", *MPIEXEC, 2, "nwchem.mpich", "input.nw"])
+    measured = max(json.loads(file.read_text().splitlines()[-1])["time"] for file in Path("trace").iterdir())
+    result = json_of([options.breakeven, "replay", "trace", "--platform", "here.json"])
+    computing = result["time_by_kind_s"]["compute"] / 2
+    print(f"{sum(result['ops'].values()):,} calls. Predicted and measured: {result['time_s']:.3f} s and "
+          f"{measured:.3f} s in total; inside MPI, {result['time_s'] - computing:.3f} s and "
+          f"{measured - computing:.3f} s")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (smpi, loggopsim, traces, recorder, program, nwchem, machines)}
+    parser = parser_for(__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(parts)} (default: all)")
+    for option, meaning in (("--loggopsim", "LogGOPSim at -O3, with txt2bin beside it"),
+                            ("--osu", "a folder with the OSU benchmarks, built with MPICH"),
+                            ("--nwchem-input", "an input for Debian's nwchem-mpich")):
+        parser.add_argument(option, type=lambda path: Path(path).resolve(), help=meaning)
+    options = parser.parse_args()
+    options.breakeven = options.breakeven.resolve()
+    for name in options.parts or parts:
+        if name not in parts:
+            parser.error(f"there is no part {name}")
+        print(f"== {name}", flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            os.chdir(folder)
+            parts[name](options)
+            os.chdir(ROOT)
+
+
+if __name__ == "__main__":
+    main()
