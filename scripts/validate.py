@@ -67,6 +67,8 @@ def fitted_curves(on: Callable[[str], run.Machine]) -> list[Curve]:
         Curve("aries", "Get", "aries_xc_latency", "shmem_get_us", lambda n, _: run.access(on("aries"), "get", n)),
         Curve("infiniband", "Ping-pong, host", "ibedr_summit_pingpong", "cpu_internode_us", summit("host")),
         Curve("infiniband", "Ping-pong, GPU", "ibedr_summit_pingpong", "gpu_internode_us", summit("accelerator")),
+        Curve("slingshot", "Acknowledged write", "ss11_cxi_native_latency", "write_acked_us",
+              lambda n, _: run.access(slingshot, "put", n)),
         Curve("slingshot", "GPU bandwidth, given the host one", "ss11_alps_osu_host_gpu", "ompi_bw_gpu_MBps",
               lambda n, row: float(row["ompi_bw_host_MBps"]) * run.stream(slingshot, n, "host")
               / run.stream(slingshot, n, "accelerator")),
@@ -136,8 +138,6 @@ def predicted_curves(on: Callable[[str], run.Machine]) -> list[Curve]:
               lambda n, _: n / run.access(aries, "put", n, in_flight=64)),
         Curve("infiniband", "Ping-pong, one socket", "ibedr_summit_pingpong", "cpu_same_socket_us",
               lambda n, _: run.ping_pong(on("infiniband").but("node.ranks=2"), n)),
-        Curve("slingshot", "Acknowledged write", "ss11_cxi_native_latency", "write_acked_us",
-              lambda n, _: run.access(slingshot, "put", n)),
         Curve("slingshot", "NREL, ping-pong", "ss11_nrel_osu", "latency_us", lambda n, _: run.ping_pong(slingshot, n)),
         Curve("slingshot", "Alps, streaming", "ss11_alps_osu_host_gpu", "ompi_bw_host_MBps",
               lambda n, _: n / run.stream(slingshot, n, "host")),

@@ -38,12 +38,13 @@ class Rows {
     return {stem,
             title,
             1100,
-            150 + 21 * static_cast<std::size_t>(count_),
-            fmt::format("set title {} font ':Bold'\nunset label\nunset ytics\nset border 1\nset lmargin at screen "
-                        "0.37\nset rmargin at screen {}\nset yrange [{}:-0.5]\n"
-                        "set style fill solid 1 noborder\nset bmargin 5\nset key at screen 0.5, character 1 center "
-                        "horizontal Left reverse samplen 1\n",
-                        literal(title), right_margin, count_ - 0.3) +
+            170 + 21 * static_cast<std::size_t>(count_),
+            fmt::format(
+                "set title {} font ':Bold'\nunset label\nunset ytics\nset border 1\nset lmargin at screen "
+                "0.37\nset rmargin at screen {}\nset yrange [{}:-0.5]\n"
+                "set style fill solid 1 noborder\nset bmargin 6\nset key at screen 0.5, character 0.3 center bottom "
+                "horizontal Left reverse samplen 1\n",
+                literal(title), right_margin, count_ - 0.3) +
                 commands_ + rest,
             csv};
   }

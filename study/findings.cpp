@@ -207,21 +207,21 @@ std::string headline_of(const Findings& findings) {
     const std::vector<double> gains = gains_on(findings, platform);
     const auto [least, most] = gains.empty() ? std::ranges::minmax_result<double>{0, 0} : std::ranges::minmax(gains);
     const std::string name = scenario.platforms[platform].title();
-    platforms_by_verdict[gains.empty() ? "cannot be compared with it"
-                         : least > 1   ? "beats it everywhere"
-                         : most > 1    ? "beats it in part of the range"
-                         : least == 1  ? "ties with it"
-                                       : "never beats it"]
+    platforms_by_verdict[gains.empty() ? "cannot be compared"
+                         : least > 1   ? "wins everywhere"
+                         : most > 1    ? "wins in part of the range"
+                         : least == 1  ? "ties"
+                                       : "never wins"]
         .push_back(most > 1 ? fmt::format("{} (by up to {:.3g} times)", name, most) : name);
   }
   std::vector<std::string> parts;
   for (const auto& [verdict, names] : platforms_by_verdict)
-    parts.push_back(fmt::format("{} on {}", verdict, join(names, ", ")));
+    parts.push_back(fmt::format("{} on {}", verdict, join(names, " and ")));
   const auto rivals = std::ranges::count(scenario.variants, false, &Variant::is_baseline);
   return fmt::format("Against {}, {} {}.", opponent_in(scenario),
                      rivals == 1 ? '"' + std::ranges::find(scenario.variants, false, &Variant::is_baseline)->name + '"'
                                  : "the best other variant",
-                     join(parts, "; and "));
+                     join(parts, "; it "));
 }
 
 }  // namespace

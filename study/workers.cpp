@@ -32,7 +32,8 @@ Value what_a_study_needs(const Value& result) {
     notes.push(Value::of_string("unsupported calls are skipped: " + call.key()));
   for (const Value& what : result.at("assumed").members()) notes.push(Value::of_string("assumed: " + what.key()));
   Value kept = Value::object().add("notes", notes);
-  for (const char* key : {"measured_s", "extra_buffer_bytes", "critical_path_s"}) kept.add(key, result.at(key));
+  for (const char* key : {"measured_s", "extra_buffer_bytes", "critical_path_s", "events"})
+    kept.add(key, result.at(key));
   return kept;
 }
 

@@ -311,7 +311,8 @@ void PacketNetwork::schedule_delivery(Train& train) {
 void PacketNetwork::deliver(Train& train) {
   if (--train.holds > 0) return;
   spare_trains_.push_back(&train);
-  if ((train.message->bytes_to_arrive_ -= train.bytes) == 0) return arrive(train, serialization_of(train));
+  train.message->bytes_to_arrive_ -= train.bytes;
+  if (train.message->bytes_to_arrive_ == 0) return arrive(train, serialization_of(train));
   train.message = nullptr;
 }
 

@@ -59,7 +59,7 @@ class Notice final : public Message {
     if (posts_) {
       member.posts[from_] = Post::arrived;
     } else {
-      member.target.origins_done.insert(from_);
+      member.target.origins_done[from_] = true;
     }
     window_.rank_of(to_).notify();
     return {};
@@ -152,7 +152,7 @@ Task<> end_exposure(Rank& self, const Op& op) {
   const IfStuck stuck(self, [&] {
     WaitsFor late{{}, "to call win_start and win_complete with this rank in its group"};
     for (const int origin : own.exposure_group) {
-      if (!own.origins_done.contains(origin)) late.ranks.push_back(win.world_rank(origin));
+      if (own.origins_done.find(origin) == nullptr) late.ranks.push_back(win.world_rank(origin));
     }
     return late;
   });

@@ -142,6 +142,7 @@ Task<> drive(Win win, Access access, AtomicPath path, Ref<Request> earlier, Ref<
   --win.origin.targets[access.target].local;
   --win.origin.local;
   --win.origin.fetches;
+  if (win.origin.last_driven[access.target] == done) win.origin.last_driven.erase(access.target);
   done->complete();
 }
 
@@ -154,7 +155,7 @@ Task<> drive_from_origin(const Win& win, const Access& access, AtomicPath path) 
   ++win.origin.fetches;
   co_await request_grant(win, access.target);
   const auto done = make_ref<Request>(win.self);
-  Ref<Request> earlier = std::exchange(win.origin.targets[access.target].last_driven, done);
+  Ref<Request> earlier = std::exchange(win.origin.last_driven[access.target], done);
   win.self.cpu.spawn(
       [win, call = access, path, earlier, done]() mutable { return drive(win, std::move(call), path, earlier, done); });
   co_await win.self.cpu.yield();

@@ -24,7 +24,6 @@ struct Outstanding {
   bool needs_atomic_unit = false;  ///< Or for its NIC's atomic unit.
   bool listed = false;
   std::optional<AtomicPath> atomic_path;  ///< Of the last accumulate since the last flush.
-  Ref<Request> last_driven;               ///< The last accumulate that the origin drives.
 };
 
 /// An origin's hold on a target's lock.
@@ -53,6 +52,7 @@ struct OriginState {
   std::vector<int> access_group;  ///< Sorted.
 
   IntMap<Outstanding> targets;
+  IntMap<Ref<Request>> last_driven;  ///< By target: the last accumulate that the origin drives, while it does.
   IntMap<std::vector<Ref<AccumulatesInFlight::Claim>>> claims;  ///< By target, until it is flushed.
   std::vector<int> dirty;  ///< In the order of first use. It may hold some that were flushed since.
   std::int64_t local = 0;
@@ -96,7 +96,7 @@ struct TargetState {
   std::int64_t uncounted_puts = 0;
 
   std::unique_ptr<LockQueue> lock;
-  std::set<int> origins_done;
+  IntMap<bool> origins_done;
   std::vector<int> exposure_group;  ///< Sorted.
 
   // What the ranks' calls say, ahead of any message, for checking the rules.
