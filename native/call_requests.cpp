@@ -102,3 +102,18 @@ void Call::settle_requests() {
 }
 
 }  // namespace breakeven::native
+
+int MPI_Request_get_status(MPI_Request request, int* flag, MPI_Status* status) {
+  using namespace breakeven;
+  const void* caller = __builtin_return_address(0);
+  return native::local(native::no_subject, [&](native::Process& self) {
+    // A test of no requests only makes progress.
+    self.enter(caller, native::Process::Polling::likely);
+    self.run(self.op_named("testall").set(key::requests, {}));
+    const Ref<Request> active = request == MPI_REQUEST_NULL
+                                    ? nullptr
+                                    : self.rank().requests.find(self.name_of(native::Kind::request, request))->active;
+    *flag = active == nullptr || active->is_done();
+    if (*flag != 0) native::fill(status, active == nullptr ? native::of_no_request : active->outcome);
+  });
+}

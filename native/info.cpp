@@ -122,3 +122,12 @@ int MPI_Info_get_nthkey(MPI_Info info, int place, char* key) {
     copy_text(hints[place].first, key, MPI_MAX_INFO_KEY + 1);
   });
 }
+
+// A library may ignore hints, and MPI_Win_get_info then does not report them.
+int MPI_Win_set_info(MPI_Win win, MPI_Info info) {
+  return local(win, [&](Process& self) {
+    self.objects.check(Kind::win, win);
+    if (info != MPI_INFO_NULL && !hints_of(self, info).empty())
+      self.job.world->note("the hints of MPI_Win_set_info are ignored: give them when the window is made");
+  });
+}

@@ -42,11 +42,12 @@ void flush_output() {
 }
 
 /// It allocates nothing, since the heap may be what the program has broken.
-std::string_view describe_crash(int signal, const void* address) {
+const char* describe_crash(int signal, const void* address) {
   static std::array<char, 256> text;
   const Job& job = *Job::instance;
   const auto say = [&](auto... parts) {
-    return std::string_view(text.data(), std::snprintf(text.data(), text.size(), parts...));
+    std::snprintf(text.data(), text.size(), parts...);
+    return text.data();
   };
   if (job.running != nullptr && job.stacks.is_guard(job.running->id, address))
     return say("rank %d overflows its stack of %ld KiB: raise exec.stack", job.running->id,
@@ -70,18 +71,18 @@ std::string place_of_crash() {
 }
 
 void on_crash(int signal, siginfo_t* about, void* /*context*/) {
-  const std::string_view crash = describe_crash(signal, about->si_addr);
+  const char* crash = describe_crash(signal, about->si_addr);
   if (handover < 0) {
-    dprintf(STDERR_FILENO, "breakeven: %s\n", crash.data());
+    dprintf(STDERR_FILENO, "breakeven: %s\n", crash);
     _exit(128 + signal);
   }
   std::array<char, 320> report{};
-  std::snprintf(report.data(), report.size(), R"({"erroneous": "%s"})", crash.data());
+  std::snprintf(report.data(), report.size(), R"({"erroneous": "%s"})", crash);
   hand_over(report.data());
   // The rest may crash again, or hang on a lock. The report above then stands.
   alarm(5);
   flush_output();
-  hand_over(Value::of_texts({{"erroneous", place_of_crash() + std::string(crash)}}).to_json());
+  hand_over(Value::of_texts({{"erroneous", place_of_crash() + crash}}).to_json());
   _exit(1);
 }
 

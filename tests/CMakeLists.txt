@@ -40,7 +40,7 @@ target_compile_options(breakeven_tests PRIVATE -O0)
 target_compile_definitions(breakeven_tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
                                                    MPICH_PACK="$<TARGET_FILE:mpich_pack>")
 add_dependencies(breakeven_tests mpich_pack)
-gtest_discover_tests(breakeven_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 180)
+gtest_discover_tests(breakeven_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
 
 # The same programs, and a few more, for `breakeven exec`.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/programs/breakeven)

@@ -36,10 +36,11 @@ struct Flushing {
 Method method_of(const Win& win) { return win.self.world.config<Flushing>().method; }
 
 /// An empty message behind the updates that it asks about. Whoever runs those answers it.
+template <bool for_cpu>
 class Probe final : public Message {
  public:
-  Probe(const Win& win, int target, bool for_cpu, bool behind_atomics)
-      : Message(win.self.id, win.world_rank(target), 0), window_(win.window), origin_(win.me), for_cpu_(for_cpu) {
+  Probe(const Win& win, int target, bool behind_atomics)
+      : Message(win.self.id, win.world_rank(target), 0), window_(win.window) {
     stream = Stream::one_sided;
     keeps_order = true;
     needs_nic = behind_atomics;
@@ -47,42 +48,41 @@ class Probe final : public Message {
   }
 
  private:
+  /// It is in no stream once it has turned round.
+  bool is_one_sided() const override { return stream == Stream::one_sided; }
+
   void on_arrival() override {
-    if (answered_ || !needs_nic) return serve();
+    if (!is_one_sided() || !needs_nic) return serve();
     window_.world.engine.call_at(window_.world.machine.nics.atomics_idle_at(destination), Cause::nic_atomics,
                                  [probe = Ref<Probe>(this)] { probe->serve(); });
   }
 
-  bool is_one_sided() const override { return !answered_; }
-
   void serve() {
-    if (for_cpu_) return window_.world.rank(destination).take(*this);
-    if (answered_) return finish();
-    answer();
+    if (for_cpu) return window_.world.rank(destination).take(*this);
+    if (!is_one_sided()) return finish();
+    turn_round(0);
     window_.world.machine.nics.send(this);
   }
 
   Task<> run() override {
-    if (answered_) co_return finish();
-    answer();
+    if (!is_one_sided()) co_return finish();
+    turn_round(0);
     Ref<Message> reply = this;
     co_await window_.world.rank(source).send(reply);
   }
 
-  void answer() {
-    answered_ = true;
-    turn_round(0);
-  }
-
   void finish() {
-    if (--window_.members[origin_].origin.probes == 0) window_.world.rank(destination).notify();
+    if (--window_.members[window_.comm->rank_of(destination)].origin.probes == 0)
+      window_.world.rank(destination).notify();
   }
 
   Window& window_;
-  int origin_;
-  bool for_cpu_;
-  bool answered_ = false;
 };
+
+Ref<Message> new_probe(const Win& win, int target, bool for_cpu, bool behind_atomics) {
+  if (for_cpu) return make_ref<Probe<true>>(win, target, behind_atomics);
+  return make_ref<Probe<false>>(win, target, behind_atomics);
+}
 
 Task<> probe(const Win& win, int target) {
   bool for_cpu = win.self.nic().probe_answerer == Answerer::cpu;
@@ -92,11 +92,11 @@ Task<> probe(const Win& win, int target) {
     for_cpu = std::exchange(there->needs_cpu, false) || for_cpu;
     behind_atomics = std::exchange(there->needs_atomic_unit, false);
   }
-  Ref<Message> message = make_ref<Probe>(win, target, for_cpu, behind_atomics);
+  Ref<Message> message = new_probe(win, target, for_cpu, behind_atomics);
   co_await win.self.send(message);
   if (!behind_atomics || !win.self.world.on_one_node(win.self.id, win.world_rank(target))) co_return;
   // Within a node only atomics go through the NIC, so the other path needs a probe of its own.
-  message = make_ref<Probe>(win, target, for_cpu, false);
+  message = new_probe(win, target, for_cpu, false);
   co_await win.self.send(message);
 }
 

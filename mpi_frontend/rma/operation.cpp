@@ -17,8 +17,8 @@ Operation::Operation(const Win& win, Access access, Agent agent)
     : Message(win.self.id, win.world_rank(access.target), access.data.size() + access.compare.size()),
       window_(win.window),
       origin_(win.me),
-      target_(access.target),
       agent_(agent),
+      target_(access.target),
       fetches_(access.fetches),
       acknowledged_(!access.fetches && uses_acknowledgements(win.self.world)),
       details_(std::make_unique<Details>(std::move(access))) {

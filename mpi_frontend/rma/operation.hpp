@@ -38,6 +38,7 @@ class Operation final : public Message {
   /// A plain put needs only its data and its place while it travels, and millions may be under way.
   void fold();
   void unfold();
+  static_assert(most_ranks < 1 << 23);
 
   struct Details : Pooled {
     explicit Details(Access given) : access(std::move(given)) {}
@@ -48,12 +49,12 @@ class Operation final : public Message {
   };
 
   Window& window_;
-  int origin_;
-  int target_;
+  int origin_ : 24;
   Agent agent_;
-  bool fetches_;
-  bool acknowledged_;
-  bool replying_ = false;
+  int target_ : 24;
+  bool fetches_ : 1;
+  bool acknowledged_ : 1;
+  bool replying_ : 1 = false;
   std::unique_ptr<Details> details_;  // Null while it is folded.
   Address folded_place_;
   Payload folded_data_;

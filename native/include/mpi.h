@@ -56,6 +56,12 @@ typedef MPI_Comm_delete_attr_function MPI_Win_delete_attr_function, MPI_Type_del
 #include "calls/unmodelled.inc"
 #undef UNMODELLED
 
+/* A trace cannot hold these two, but a program may call them. */
+#define MPI_Request_get_status MPIX_Request_get_status
+#define MPI_Win_set_info MPIX_Win_set_info
+int MPI_Request_get_status(MPI_Request request, int* flag, MPI_Status* status);
+int MPI_Win_set_info(MPI_Win win, MPI_Info info);
+
 /* The rest are local, and take no time. */
 int MPI_Init(int* argc, char*** argv);
 int MPI_Init_thread(int* argc, char*** argv, int required, int* provided);

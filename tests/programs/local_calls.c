@@ -138,6 +138,13 @@ static void datatypes(void) {
   MPI_Get_count(&status, box, &count);
   MPI_Get_elements(&status, box, &elements), show("elements", 10 * elements + (count == MPI_UNDEFINED));
 
+  MPI_Request request;
+  MPI_Irecv(in, 8, MPI_INT, MPI_ANY_SOURCE, 5, WORLD, &request);
+  MPI_Send(out, 1, MPI_INT, right, 5, WORLD);
+  for (int done = 0; !done;) MPI_Request_get_status(request, &done, &status);
+  show("get_status", 10 * status.MPI_SOURCE + (request != MPI_REQUEST_NULL));
+  MPI_Wait(&request, &status);
+
   MPI_Aint places[2];
   MPI_Get_address(&out[1], &places[0]);
   places[1] = MPI_Aint_add(places[0], 2 * sizeof(int));
