@@ -88,7 +88,7 @@ void Process::pause(Polling polling) {
   // While nothing is under way, a loop that does not watch the clock can end only by counting, so no turn is stretched.
   const bool is_in_vain = polling != Polling::clock && world.engine.events_pending() <= world.pause_timers;
   job.polls_in_vain = is_in_vain ? job.polls_in_vain + 1 : 0;
-  if (job.polls_in_vain > 5'000'000 + 2 * job.options.exact_polls * job.ranks()) {
+  if (job.polls_in_vain > (5000 + 2 * job.ranks()) * job.options.exact_polls) {
     give_up(std::make_exception_ptr(ProgramError(fmt::format(
         "{}: deadlock: rank {} keeps polling, but nothing is under way and every rank polls, waits or has ended",
         job.image.place_of(caller_), id))));

@@ -21,7 +21,7 @@ body { font: 16px/1.45 system-ui, sans-serif; max-width: 68rem; margin: 0 auto; 
 h1 { font-size: 1.6em; line-height: 1.2 }
 .verdict { font-size: 1.15em; font-weight: 600; border-left: 0.3em solid #0072b2; padding-left: 0.7em }
 .wide { overflow-x: auto; margin: 0.7em 0 }
-img { width: 100%; min-width: 44rem }
+img { width: 100% }
 table { border-collapse: collapse; font-size: 0.9em; overflow-wrap: normal }
 th, td { padding: 0.15em 0.7em; border-bottom: 1px solid #ccc; text-align: left; vertical-align: top }
 .figures th, .figures td { text-align: right; font-variant-numeric: tabular-nums }

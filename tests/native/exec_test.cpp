@@ -106,7 +106,8 @@ TEST(Exec, BlamesTheRankAndTheLine) {
            {"bad rank", "misbehave.c:[0-9]+: rank 1, MPI_Send: rank 9 is out of range"},
            {"deadlock", "misbehave.c:[0-9]+: rank 1, recv: waits for rank 0"},
            {"endless poll", "deadlock: rank 1 keeps polling"}}) {
-    const Exit exit = command(exec(2, {built("misbehave"), behavior}));
+    const Exit exit =
+        command(exec(2, {built("misbehave"), behavior}, {"--platform", "reference", "--set", "exec.exact_polls=10"}));
     EXPECT_EQ(exit.status, 1) << behavior;
     EXPECT_THAT(exit.messages, testing::ContainsRegex(message));
   }
