@@ -14,7 +14,6 @@ for purpose in "$@"; do
     global-arrays) wanted+=(libglobalarrays-dev libarmci-mpi-dev libscalapack-mpich-dev gfortran) ;;
     fuzz) wanted+=(clang-19 libclang-rt-19-dev zstd) ;;
     package) wanted+=(dpkg-dev file) ;;
-    benchmark) wanted+=(python3 time) ;;
     lint) wanted+=(git clang-format-19 clang-tidy-19 shellcheck python3 flake8 mypy) ;;
     *)
       echo "unknown purpose: $purpose" >&2
