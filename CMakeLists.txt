@@ -42,7 +42,7 @@ pkg_check_modules(Minpack REQUIRED IMPORTED_TARGET cminpack)
 pkg_check_modules(XxHash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(Zstd REQUIRED IMPORTED_TARGET libzstd)
 
-# Real MPIs, for the recorder and the tests. They stay apart from the simulator, since libsimgrid exports MPI's symbols.
+# Real MPIs, for the recorder and the tests. 
 pkg_check_modules(mpich IMPORTED_TARGET mpich)
 pkg_check_modules(openmpi IMPORTED_TARGET ompi-c)
 set(real_mpis "")
@@ -75,12 +75,17 @@ function(link_all_rooms program)
   set_property(TARGET ${program} PROPERTY LINK_LIBRARY_OVERRIDE "WHOLE_ARCHIVE,cli,study,mpi_frontend,models,sim")
 endfunction()
 
-add_room(sim fmt::fmt nlohmann_json::nlohmann_json PkgConfig::Zstd ${SimGrid_LINK_LIBRARIES})
+add_room(sim fmt::fmt nlohmann_json::nlohmann_json PkgConfig::Zstd)
 add_room(models sim Boost::graph)
 add_room(mpi_frontend models simdjson::simdjson PkgConfig::Otf2)
 add_room(study mpi_frontend PkgConfig::Minpack PkgConfig::XxHash)
 add_room(cli study CLI11::CLI11)
 set_source_files_properties(study/version.cpp PROPERTIES COMPILE_DEFINITIONS BREAKEVEN_VERSION="${PROJECT_VERSION}")
+
+add_library(breakeven-simgrid MODULE sim/simgrid_module/main.cpp)
+target_include_directories(breakeven-simgrid PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(breakeven-simgrid PRIVATE ${SimGrid_LINK_LIBRARIES})
+add_dependencies(sim breakeven-simgrid)
 
 add_executable(simgrid-routes models/topology/simgrid_routes/main.cpp)
 target_link_libraries(simgrid-routes PRIVATE fmt::fmt ${SimGrid_LINK_LIBRARIES})

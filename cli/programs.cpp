@@ -30,7 +30,7 @@ bool links(const std::vector<std::string>& arguments) {
 
 std::vector<std::string> link_options() {
   const std::string home = std::filesystem::path(beside_program("")).parent_path();
-  std::vector<std::string> options = {"-L" + home + "/link", "-Wl,-rpath," + home, "-Wl,-z,now"};
+  std::vector<std::string> options = {"-L" + home, "-Wl,-rpath," + home, "-Wl,-z,now"};
   // native/libc.cpp has each of these.
   for (const char* function : {"__libc_start_main", "__cxa_atexit", "exit", "_exit", "_Exit", "rand", "srand", "random",
                                "srandom", "drand48", "lrand48", "srand48", "sleep", "usleep", "nanosleep"})

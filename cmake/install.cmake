@@ -1,10 +1,9 @@
 # The program finds all of its parts beside itself, so they go into one folder, and bin/ gets links.
 set(home lib/breakeven)
-install(TARGETS breakeven simgrid-routes breakeven-mpi DESTINATION ${home})
+install(TARGETS breakeven breakeven-simgrid simgrid-routes breakeven-mpi DESTINATION ${home})
 foreach(mpi IN LISTS real_mpis)
   install(TARGETS breakeven-record-${mpi} DESTINATION ${home})
 endforeach()
-install(FILES ${PROJECT_BINARY_DIR}/link/libbreakeven-mpi.so DESTINATION ${home}/link)
 install(DIRECTORY recorder/calls DESTINATION ${home}/include PATTERN *.hpp EXCLUDE)
 install(FILES native/include/mpi.h native/include/mpi_constants.h mpix/mpix.h DESTINATION ${home}/include)
 install(DIRECTORY ${shipped} mpix recorder DESTINATION ${home}/share/breakeven)

@@ -2,31 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
-#include <csignal>
-#include <simgrid/kernel/resource/Model.hpp>
-#include <simgrid/s4u/Engine.hpp>
-#include <simgrid/s4u/NetZone.hpp>
+
+#include "sim/simgrid.hpp"
 
 namespace breakeven {
 
-/// Presents the running Engine's queue to SimGrid, which has one engine per process and never drops a model.
-class EventModel final : public simgrid::kernel::resource::Model {
+/// Presents an Engine's queue to SimGrid.
+class EventModel final : public SimGrid::Model {
  public:
-  EventModel() : Model("breakeven") {}
+  explicit EventModel(Engine& engine) : engine_(&engine) {}
 
-  static EventModel& instance() {
-    static EventModel& model = install();
-    return model;
-  }
-
-  void run(Engine& engine) {
-    engine_ = &engine;
-    lag_ = Time();
-    simgrid::s4u::Engine::get_instance()->run();
-    engine_ = nullptr;
-  }
-
-  double next_occurring_event(double now) override {
+  double until_next_event(double now) override {
     const bool is_idle = engine_->failure_ || engine_->queue_->empty();
     until_event_ = is_idle ? INFINITY : (engine_->queue_->next_time() - engine_->now_ + lag_).seconds();
     // SimGrid loses a flow whose end its clock steps over. Steps that at most double the clock are not rounded.
@@ -34,26 +20,7 @@ class EventModel final : public simgrid::kernel::resource::Model {
     return is_idle ? -1 : until_event_;
   }
 
-  void update_actions_state(double /*now*/, double /*delta*/) override {}
-
- private:
-  static EventModel& install() {
-    // SimGrid's own handler would answer Ctrl-C with a list of actors, of which we have none.
-    const auto on_interrupt = std::signal(SIGINT, SIG_DFL);
-    auto* simgrid = simgrid::s4u::Engine::get_instance();
-    std::signal(SIGINT, on_interrupt);
-    // The flow model's defaults describe TCP.
-    simgrid::s4u::Engine::set_config("network/model", std::string("CM02"));
-    simgrid::s4u::Engine::set_config("network/crosstraffic", false);
-    simgrid::s4u::Engine::set_config("surf/precision", 1e-13);
-    simgrid::s4u::create_empty_zone("breakeven");  // SimGrid does not run without a platform.
-    const auto model = std::make_shared<EventModel>();
-    simgrid->add_model(model);
-    simgrid::s4u::Engine::on_time_advance_cb([self = model.get()](double step) { self->advance(step); });
-    return *model;
-  }
-
-  void advance(double step) {
+  void advance(double step) override {
     const Time next = engine_->queue_->next_time();
     if (step >= until_event_) {
       engine_->fire_events_at(next);
@@ -69,12 +36,11 @@ class EventModel final : public simgrid::kernel::resource::Model {
     }
   }
 
-  Engine* engine_ = nullptr;
+ private:
+  Engine* engine_;
   double until_event_ = 0;
   Time lag_;  // Of SimGrid's clock, which the next step makes up for.
 };
-
-void Engine::start_simgrid() { EventModel::instance(); }
 
 Time Engine::next_change() const {
   const Time later = queue_->next_later_time();
@@ -101,7 +67,8 @@ void Engine::fail(std::exception_ptr failure) {
 }
 
 void Engine::run() {
-  EventModel::instance().run(*this);
+  EventModel model(*this);
+  SimGrid::load().run(model);
   if (!failure_) return;
   while (!queue_->empty()) queue_->pop().discard();
   std::rethrow_exception(failure_);

@@ -87,7 +87,6 @@ class Engine {
     Action action_;
   };
 
-  static void start_simgrid();
   void fire_events_at(Time time);
 
   std::unique_ptr<EventQueue> queue_ = std::make_unique<EventQueue>();

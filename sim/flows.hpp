@@ -18,10 +18,8 @@ class Flows {
   void start(std::span<const int> route, std::int64_t bytes, Event& done);
 
  private:
-  class Zone;
-
   Engine& engine_;
-  Zone& zone_;
+
   int links_ = 0;
 };
 

@@ -9,6 +9,11 @@
 
 namespace breakeven {
 
+inline void prefetch_bytes(const void* start, std::size_t size) {
+  for (std::size_t at = 0; at < size; at += 64)
+    __builtin_prefetch(std::bit_cast<const char*>(std::bit_cast<std::uintptr_t>(start) + at));
+}
+
 /// Base of objects that are made and dropped millions of times a second: messages, requests, coroutine frames.
 /// They come from free lists by size. A simulation runs on one thread.
 class Pooled {
@@ -17,6 +22,8 @@ class Pooled {
     if (size > largest) return ::operator new(size);
     Free*& list = lists[size_class(size)];
     if (list == nullptr) list = refill(size_class(size));
+    // All ranks allocate at one instant and free at another, so the next one has long left the cache.
+    prefetch_bytes(list->next, size);
     return std::exchange(list, list->next);
   }
 
@@ -84,11 +91,6 @@ class Counted : public Pooled {
 template <class T, class... Arguments>
 Ref<T> make_ref(Arguments&&... arguments) {
   return Ref<T>(new T(std::forward<Arguments>(arguments)...));
-}
-
-inline void prefetch_bytes(const void* start, std::size_t size) {
-  for (std::size_t at = 0; at < size; at += 64)
-    __builtin_prefetch(std::bit_cast<const char*>(std::bit_cast<std::uintptr_t>(start) + at));
 }
 
 }  // namespace breakeven

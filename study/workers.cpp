@@ -16,6 +16,7 @@
 #include "sim/files.hpp"
 #include "sim/handover.hpp"
 #include "sim/json.hpp"
+#include "sim/simgrid.hpp"
 #include "sim/text.hpp"
 
 namespace breakeven {
@@ -137,6 +138,7 @@ std::optional<Measurement> read_measurement(const std::string& file) {
 
 void measure_all(const std::vector<std::string>& files, const std::function<Settings(std::size_t)>& settings_of,
                  const WorkerOptions& options, const std::function<void(std::size_t, const Measurement&)>& done) {
+  if (options.launcher.empty() && !files.empty()) SimGrid::load();  // Once, and not in each worker.
   std::list<Worker> running;
   for (std::size_t next = 0; next < files.size() || !running.empty();) {
     for (; next < files.size() && std::ssize(running) < options.jobs; ++next)

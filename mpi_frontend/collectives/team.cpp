@@ -37,17 +37,17 @@ Envelope Team::envelope(int world_source, int slot) const {
   return {2 * call_->comm->context() + 1, world_source, call_->number * slots + slot};
 }
 
-Task<Ref<Request>> Team::start(Ref<Letter> letter) const {
+Letter::Sending Team::start(Ref<Letter> letter) const {
   if (call_->carries_user_data) self().world.count_payload(letter->source, letter->destination, letter->size());
   letter->site = call_->site;
   return Letter::send(std::move(letter));
 }
 
-Task<Ref<Request>> Team::start_send(int to, const Buffer& buffer, int slot) const {
+Letter::Sending Team::start_send(int to, const Buffer& buffer, int slot) const {
   return start(letter_from(self(), world_rank(to), envelope(self().id, slot), buffer));
 }
 
-Task<Ref<Request>> Team::start_send(int to, Payload data, int slot) const {
+Letter::Sending Team::start_send(int to, Payload data, int slot) const {
   return start(make_ref<Letter>(self(), world_rank(to), envelope(self().id, slot), std::move(data)));
 }
 

@@ -47,8 +47,8 @@ class Team {
   Task<Payload> exchange(int to, Payload data, int from) const;
 
   // For schedules that go straight from and to the user's buffers. A null request is complete.
-  Task<Ref<Request>> start_send(int to, const Buffer& buffer, int slot = 0) const;
-  Task<Ref<Request>> start_send(int to, Payload data, int slot = 0) const;
+  Letter::Sending start_send(int to, const Buffer& buffer, int slot = 0) const;
+  Letter::Sending start_send(int to, Payload data, int slot = 0) const;
   /// Without a buffer, the request keeps the payload.
   Task<Ref<Receive>> start_receive(int from, Buffer buffer = {}, int slot = 0) const;
   /// The same, not posted yet.
@@ -66,7 +66,7 @@ class Team {
 
   int world_rank(int member) const { return members_[(member + shift_) % size()]; }
   Envelope envelope(int world_source, int slot) const;
-  Task<Ref<Request>> start(Ref<Letter> letter) const;
+  Letter::Sending start(Ref<Letter> letter) const;
 
   const Participation* call_;
   std::span<const int> members_;

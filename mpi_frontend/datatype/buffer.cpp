@@ -1,9 +1,21 @@
 #include "mpi_frontend/datatype/buffer.hpp"
 
+#include <array>
+#include <cstring>
+
 #include "mpi_frontend/broken_rule.hpp"
 
 namespace breakeven {
 namespace {
+
+/// Up to this size, a buffer in one piece is not worth asking which of its parts are zeros.
+constexpr std::int64_t short_buffer = 256;
+using ShortRoom = std::array<std::byte, short_buffer>;
+
+bool is_zeros(std::span<const std::byte> bytes) {
+  static constexpr ShortRoom zeros{};
+  return std::memcmp(bytes.data(), zeros.data(), bytes.size()) == 0;
+}
 
 /// Visits the buffer's blocks where memory may hold anything but zeros.
 void visit_written(const Buffer& buffer, Memory& memory, int rank, const Datatype::Visit& visit) {
@@ -43,6 +55,12 @@ std::string Buffer::describe() const {
 
 Payload Buffer::read(Memory& memory, int rank) const {
   if (!address_) return Payload(bytes());
+  if (bytes() > 0 && bytes() <= short_buffer && is_contiguous()) {
+    ShortRoom room;
+    const auto held = std::span(room).first(bytes());
+    memory.read(rank, address_ + type_->footprint(count_).begin, held);
+    return is_zeros(held) ? Payload::zeros(bytes()) : Payload::copy_of(held);
+  }
   Payload payload = Payload::zeros(bytes());
   visit_written(*this, memory, rank, [&](const Block& block) {
     in_pieces({0, block.size}, 1, [&](std::int64_t at, std::span<std::byte> room) {
@@ -55,6 +73,14 @@ Payload Buffer::read(Memory& memory, int rank) const {
 
 void Buffer::write(Memory& memory, int rank, const Payload& payload) const {
   if (!address_ || !payload.has_data()) return;
+  if (payload.size() > 0 && payload.size() <= std::min<std::int64_t>(bytes(), short_buffer) && is_contiguous()) {
+    ShortRoom room;
+    const auto offered = std::span(room).first(payload.size());
+    payload.read(0, offered);
+    const Address start = address_ + type_->footprint(count_).begin;
+    return is_zeros(offered) ? memory.zero(rank, start.object, {start.offset, start.offset + payload.size()})
+                             : memory.write(rank, start, offered);
+  }
   visit_written(*this, memory, rank, [&](const Block& block) {
     const std::int64_t start = address_.offset + block.in_memory;
     const std::int64_t size = std::min(block.size, payload.size() - block.in_message);

@@ -1,9 +1,15 @@
 #include "mpi_frontend/p2p/mailbox.hpp"
 
+#include <map>
+
 #include "mpi_frontend/p2p/messaging.hpp"
 
 namespace breakeven {
 namespace {
+
+using Position = std::pair<Envelope, std::uint64_t>;
+template <class T>
+using Index = std::map<Position, Ref<T>, std::less<>, PoolAllocator<std::pair<const Position, Ref<T>>>>;
 
 /// Calls `visit` with each pattern that takes a message with this envelope.
 template <class Visit>
@@ -15,63 +21,98 @@ void for_each_pattern(const Envelope& envelope, Visit visit) {
   visit(Envelope{envelope.context, any, any});
 }
 
-template <class Index>
-auto earliest(Index& index, const Envelope& pattern) {
+bool takes(const Envelope& pattern, const Envelope& envelope) {
+  bool found = false;
+  for_each_pattern(envelope, [&](const Envelope& each) { found = found || each == pattern; });
+  return found;
+}
+
+template <class T>
+auto earliest(Index<T>& index, const Envelope& pattern) {
   const auto found = index.lower_bound(std::pair(pattern, std::uint64_t{0}));
   return found != index.end() && found->first.first == pattern ? found : index.end();
 }
 
 }  // namespace
 
+struct Mailbox::Indexes : Pooled {
+  Index<Receive> posted;
+  Index<Letter> unexpected;  // Under each pattern that would take it.
+  std::int64_t unexpected_count = 0;
+  std::uint64_t arrivals = 0;
+};
+
 Mailbox::Mailbox() = default;
 Mailbox::~Mailbox() = default;
 
+std::int64_t Mailbox::posted() const {
+  return (first_posted_ == nullptr ? 0 : 1) + (indexes_ == nullptr ? 0 : std::ssize(indexes_->posted));
+}
+
+std::int64_t Mailbox::unexpected() const { return indexes_ == nullptr ? 0 : indexes_->unexpected_count; }
+
 Ref<Receive> Mailbox::deliver(const Ref<Letter>& letter) {
-  auto best = posted_.end();
+  if (first_posted_ != nullptr && takes(first_posted_->pattern, letter->envelope)) return std::move(first_posted_);
+  if (indexes_ == nullptr) indexes_ = std::make_unique<Indexes>();
+  Indexes& all = *indexes_;
+  auto best = all.posted.end();
   for_each_pattern(letter->envelope, [&](const Envelope& pattern) {
-    const auto found = earliest(posted_, pattern);
-    if (found != posted_.end() && (best == posted_.end() || found->first.second < best->first.second)) best = found;
+    const auto found = earliest(all.posted, pattern);
+    if (found != all.posted.end() && (best == all.posted.end() || found->first.second < best->first.second))
+      best = found;
   });
-  if (best != posted_.end()) return std::move(posted_.extract(best).mapped());
+  if (best != all.posted.end()) return std::move(all.posted.extract(best).mapped());
   for_each_pattern(letter->envelope,
-                   [&](const Envelope& pattern) { unexpected_.emplace(Position(pattern, arrivals_), letter); });
-  ++arrivals_;
-  ++unexpected_count_;
+                   [&](const Envelope& pattern) { all.unexpected.emplace(Position(pattern, all.arrivals), letter); });
+  ++all.arrivals;
+  ++all.unexpected_count;
   return nullptr;
 }
 
 Ref<Letter> Mailbox::post(const Ref<Receive>& receive) {
-  const auto found = earliest(unexpected_, receive->pattern);
-  if (found == unexpected_.end()) {
-    posted_.emplace(Position(receive->pattern, arrivals_++), receive);
-    return nullptr;
+  if (unexpected() > 0) {
+    Index<Letter>& waiting = indexes_->unexpected;
+    if (const auto found = earliest(waiting, receive->pattern); found != waiting.end()) {
+      Ref<Letter> letter = found->second;
+      const std::uint64_t arrival = found->first.second;
+      for_each_pattern(letter->envelope, [&](const Envelope& pattern) { waiting.erase(Position(pattern, arrival)); });
+      --indexes_->unexpected_count;
+      return letter;
+    }
   }
-  Ref<Letter> letter = found->second;
-  const std::uint64_t arrival = found->first.second;
-  for_each_pattern(letter->envelope, [&](const Envelope& pattern) { unexpected_.erase(Position(pattern, arrival)); });
-  --unexpected_count_;
-  return letter;
+  if (posted() == 0) {
+    first_posted_ = receive;
+  } else {
+    if (indexes_ == nullptr) indexes_ = std::make_unique<Indexes>();
+    indexes_->posted.emplace(Position(receive->pattern, indexes_->arrivals++), receive);
+  }
+  return nullptr;
 }
 
 bool Mailbox::withdraw(const Receive& receive) {
-  for (auto at = earliest(posted_, receive.pattern); at != posted_.end() && at->first.first == receive.pattern; ++at) {
+  if (first_posted_ == &receive) return std::exchange(first_posted_, nullptr) != nullptr;
+  if (indexes_ == nullptr) return false;
+  Index<Receive>& posted = indexes_->posted;
+  for (auto at = earliest(posted, receive.pattern); at != posted.end() && at->first.first == receive.pattern; ++at) {
     if (at->second != &receive) continue;
-    posted_.erase(at);
+    posted.erase(at);
     return true;
   }
   return false;
 }
 
 const Letter* Mailbox::stray() const {
-  for (const auto& [position, letter] : unexpected_) {
+  if (indexes_ == nullptr) return nullptr;
+  for (const auto& [position, letter] : indexes_->unexpected) {
     if (!position.first.takes_wildcards()) return letter.get();
   }
   return nullptr;
 }
 
 const Letter* Mailbox::peek(const Envelope& pattern) const {
-  const auto found = earliest(unexpected_, pattern);
-  return found == unexpected_.end() ? nullptr : found->second.get();
+  if (indexes_ == nullptr) return nullptr;
+  const auto found = earliest(indexes_->unexpected, pattern);
+  return found == indexes_->unexpected.end() ? nullptr : found->second.get();
 }
 
 }  // namespace breakeven

@@ -2,7 +2,7 @@
 
 #include <compare>
 #include <cstdint>
-#include <map>
+#include <memory>
 
 #include "sim/pool.hpp"
 
@@ -38,18 +38,14 @@ class Mailbox {
 
   /// An unexpected message of a collective call, if there is one.
   const Letter* stray() const;
-  std::int64_t posted() const { return static_cast<std::int64_t>(posted_.size()); }
-  std::int64_t unexpected() const { return unexpected_count_; }
+  std::int64_t posted() const;
+  std::int64_t unexpected() const;
 
  private:
-  using Position = std::pair<Envelope, std::uint64_t>;
-  template <class T>
-  using Index = std::map<Position, Ref<T>, std::less<>, PoolAllocator<std::pair<const Position, Ref<T>>>>;
+  struct Indexes;
 
-  Index<Receive> posted_;
-  Index<Letter> unexpected_;  // Under each pattern that would take it.
-  std::int64_t unexpected_count_ = 0;
-  std::uint64_t arrivals_ = 0;
+  Ref<Receive> first_posted_;         // Earlier than any that is indexed. Mostly it is the only one.
+  std::unique_ptr<Indexes> indexes_;  // Null until they are needed.
 };
 
 }  // namespace breakeven

@@ -57,7 +57,7 @@ WaitsFor Receive::waits_for() const {
 }
 
 Letter::Letter(Rank& sender, int to, const Envelope& its_envelope, Payload data)
-    : Message(sender.id, to, 0), envelope(its_envelope), sender_(sender), payload_(std::move(data)) {
+    : Message(sender.id, to, 0), envelope(its_envelope), world_(sender.world), payload_(std::move(data)) {
   stream = Stream::two_sided;
   keeps_order = true;
 }
@@ -81,17 +81,22 @@ Ref<Letter> letter_from(Rank& self, int to, const Envelope& envelope, const Buff
   return letter;
 }
 
-Task<Ref<Request>> Letter::send(Ref<Letter> letter) {
-  Rank& self = letter->sender_;
+Letter::Sending Letter::send(Ref<Letter> letter) {
+  Rank& self = letter->world_.rank(letter->source);
   const auto& protocol = self.world.config<Protocol>();
   const bool eager = letter->size() <= protocol.eager;
   letter->stage_ = eager ? Stage::eager : Stage::announced;
   letter->bytes = protocol.envelope + (eager ? letter->size() : self.world.config<Addressing>().descriptor_bytes(1));
   if (eager) letter->read_from = letter->segment;
   if (!eager || letter->synchronous) letter->send_ = make_ref<Send>(self, letter->destination, letter->envelope);
-  Ref<Message> message = letter;
-  co_await self.send(message, protocol.send + letter->packing_time, eager ? letter->nic_blocks : 0);
-  co_return letter->send_;
+  const Time time = self.nic().send_overhead + protocol.send + letter->packing_time;
+  return {self.cpu.work(time), std::move(letter)};
+}
+
+Ref<Request> Letter::Sending::await_resume() {
+  const Ref<Letter> letter = std::move(letter_);
+  letter->world_.rank(letter->source).hand_over(letter, letter->stage_ == Stage::eager ? letter->nic_blocks : 0);
+  return letter->send_;
 }
 
 void Letter::on_leaving(Time time) {
@@ -100,16 +105,15 @@ void Letter::on_leaving(Time time) {
 }
 
 void Letter::on_arrival() {
-  World& world = sender_.world;
   if (stage_ == Stage::fetching) {
     stage_ = Stage::fetched;
     turn_round(size());
     read_from = segment;
     if (lands_in_place()) written_to = receive_->buffer.segment();
-    world.send(this, nic_blocks);
+    world_.send(this, nic_blocks);
   } else {
     const bool is_matched_now = stage_ == Stage::eager || stage_ == Stage::announced;
-    world.rank(destination).take(*this, is_matched_now ? world.config<Protocol>().match : Time());
+    world_.rank(destination).take(*this, is_matched_now ? world_.config<Protocol>().match : Time());
   }
 }
 
@@ -119,10 +123,10 @@ Task<> Letter::run() {
     return {};
   }
   if (stage_ == Stage::fetched) return hand_over(Time());
-  Rank& receiver = sender_.world.rank(destination);
+  Rank& receiver = world_.rank(destination);
   if (Ref<Receive> receive = receiver.mailbox.deliver(this)) return match(std::move(receive));
   // An unexpected message is copied aside, and so copied twice.
-  if (stage_ == Stage::eager) receiver.cpu.defer(sender_.world.machine.cpu.copy_rate.time_for(size()));
+  if (stage_ == Stage::eager) receiver.cpu.defer(world_.machine.cpu.copy_rate.time_for(size()));
   receiver.notify();
   return {};
 }
@@ -135,18 +139,17 @@ void Letter::check_against(Receive& receive) {
   const std::string sent = type == nullptr || size() == 0 ? fmt::format("{} B", size())
                                                           : Buffer({}, Count(size() / type->size()), type).describe();
   receive.outcome.error = size() > buffer.bytes() ? ErrorClass::truncate : ErrorClass::type;
-  sender_.world.fault(
-      destination, receive.site,
-      BrokenRule(receive.outcome.error, "{}: rank {} sends {}, but this rank receives {}",
-                 size() > buffer.bytes() ? "the message is truncated" : "the type signatures do not match", source,
-                 sent, buffer.describe()));
+  world_.fault(destination, receive.site,
+               BrokenRule(receive.outcome.error, "{}: rank {} sends {}, but this rank receives {}",
+                          size() > buffer.bytes() ? "the message is truncated" : "the type signatures do not match",
+                          source, sent, buffer.describe()));
   payload_ = payload_.slice({0, std::min<std::int64_t>(size(), buffer.bytes())});
 }
 
 Task<> Letter::match(Ref<Receive> receive) {
   check_against(*receive);
   if (envelope.takes_wildcards())
-    sender_.world.tell(&Watcher::on_matched, *this, synchronous ? send_.get() : nullptr, *receive);
+    world_.tell(&Watcher::on_matched, *this, synchronous ? send_.get() : nullptr, *receive);
   receive_ = std::move(receive);
   Rank& receiver = receive_->owner;
   Ref<Message> reply = this;
@@ -168,9 +171,8 @@ Task<> Letter::match(Ref<Receive> receive) {
 }
 
 bool Letter::is_scattered_by_nic() const {
-  const World& world = sender_.world;
-  return !receive_->buffer.is_contiguous() && !receive_->consume && world.packing.by_nic() &&
-         !world.on_one_node(source, destination);
+  return !receive_->buffer.is_contiguous() && !receive_->consume && world_.packing.by_nic() &&
+         !world_.on_one_node(source, destination);
 }
 
 bool Letter::lands_in_place() const {

@@ -32,8 +32,18 @@ class Letter final : public Message {
  public:
   Letter(Rank& sender, int to, const Envelope& its_envelope, Payload data);
 
-  /// The sender's side. The request is null if the send is complete already.
-  static Task<Ref<Request>> send(Ref<Letter> letter);
+  /// It gives the send's request, which is null if that is complete already.
+  class [[nodiscard]] Sending : public Cpu::Work {
+   public:
+    Sending(Cpu::Work work, Ref<Letter> letter) : Cpu::Work(work), letter_(std::move(letter)) {}
+    Ref<Request> await_resume();
+
+   private:
+    Ref<Letter> letter_;
+  };
+
+  /// The sender's side.
+  static Sending send(Ref<Letter> letter);
   /// The receiver's side, when the letter and a receive have met.
   Task<> match(Ref<Receive> receive);
 
@@ -59,7 +69,7 @@ class Letter final : public Message {
   bool lands_in_place() const;
   Task<> hand_over(Time copy_time);
 
-  Rank& sender_;
+  World& world_;
   Stage stage_ = Stage::eager;
   Payload payload_;
   Ref<Request> send_;

@@ -3,10 +3,10 @@
 
 namespace breakeven {
 
-void Rank::Sending::await_resume() {
-  message->handed_over = self.now();
-  self.world.send(std::move(message), blocks);
-  self.cpu.defer(self.nic().retire_overhead);
+void Rank::hand_over(Ref<Message> message, std::int64_t nic_blocks) {
+  message->handed_over = now();
+  world.send(std::move(message), nic_blocks);
+  cpu.defer(nic().retire_overhead);
 }
 
 Task<> Rank::until_time_moves() {

@@ -47,7 +47,7 @@ class Rank : public Pooled {
   const NicTraits& nic() const { return world.machine.nics.traits(); }
 
   struct Sending : Cpu::Work {
-    void await_resume();
+    void await_resume() { self.hand_over(std::move(message), blocks); }
 
     Rank& self;
     Ref<Message>& message;
@@ -58,6 +58,8 @@ class Rank : public Pooled {
   Sending send(Ref<Message>& message, Time extra = {}, std::int64_t nic_blocks = 0) {
     return {cpu.work(nic().send_overhead + extra), *this, message, nic_blocks};
   }
+  /// The end of that, once the core has done the work.
+  void hand_over(Ref<Message> message, std::int64_t nic_blocks);
   /// Queues a message that has arrived, for when this rank makes progress.
   void take(Message& message, Time extra = {}) { cpu.post(&message, nic().receive_overhead + extra); }
 
@@ -102,8 +104,6 @@ class Rank : public Pooled {
   /// Blames the present call if the buffer leaves what a `buffer` op declared.
   void check_bounds(const Buffer& buffer) const;
 
-  World& world;
-  const int id;
   bool ended = false;
   int calls_abandoned = 0;
   std::unique_ptr<OpStream> stream;
@@ -111,16 +111,22 @@ class Rank : public Pooled {
   Outcome outcome;
   SpinWatch spin;
   const Explanation* explanation = nullptr;
-  Mailbox mailbox;
+
   Handles<Comm> comms;
   Handles<std::shared_ptr<const std::vector<int>>> groups;
   Handles<TypeRef> types;
   Handles<RequestHandle> requests;
   Handles<WindowHandle> windows;
   Handles<UserOperator> operators;
-  std::unique_ptr<AddressSpace> space;  ///< Null while all is in host memory and unregistered.
+
   Handles<ExtraMemory> allocations;
   Ref<ExtraMemory::Total> extra_memory;
+
+  // Every message touches the rest, so it lies together.
+  World& world;
+  const int id;
+  std::unique_ptr<AddressSpace> space;  ///< Null while all is in host memory and unregistered.
+  Mailbox mailbox;
 
  private:
   Signal changed_;
