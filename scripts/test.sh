@@ -8,6 +8,9 @@ options=(-DBREAKEVEN_TESTS=ON)
 if [[ ${1:-} == --sanitize ]]; then
   BUILD_DIR=build-sanitize
   options+=(-DBREAKEVEN_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1)
+  # GCC 12's runtime guesses the size of a loaded library's thread-local block from its address, and the leak check
+  # then crashes once in a few hundred runs (google/sanitizers issue 1322). Leaks are still found without the guess.
+  export ASAN_OPTIONS=intercept_tls_get_addr=0
 fi
 scripts/install-packages.sh build test
 scripts/build.sh "${options[@]}"
