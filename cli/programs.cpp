@@ -32,8 +32,10 @@ std::vector<std::string> link_options() {
   const std::string home = std::filesystem::path(beside_program("")).parent_path();
   std::vector<std::string> options = {"-L" + home, "-Wl,-rpath," + home, "-Wl,-z,now"};
   // native/libc.cpp has each of these.
-  for (const char* function : {"__libc_start_main", "__cxa_atexit", "exit", "_exit", "_Exit", "rand", "srand", "random",
-                               "srandom", "drand48", "lrand48", "srand48", "sleep", "usleep", "nanosleep"})
+  for (const std::string& function : split("__libc_start_main __cxa_atexit exit _exit _Exit quick_exit rand srand "
+                                           "random srandom drand48 lrand48 mrand48 "
+                                           "srand48 strtok fclose freopen freopen64 sched_yield sleep usleep nanosleep",
+                                           ' '))
     options.push_back(fmt::format("-Wl,--wrap={}", function));
 #ifdef BREAKEVEN_SANITIZE
   options.emplace_back("-Wl,--no-as-needed,-lasan,-lubsan");

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "mpi_frontend/neighborhood/virtual_topology.hpp"
+#include "mpi_frontend/op/char_reduction.hpp"
 #include "mpi_frontend/op/keys.hpp"
 #include "mpi_frontend/rma/window.hpp"
 #include "sim/text.hpp"
@@ -60,7 +61,10 @@ Call::Call(Process& self, const Function& function, const void* caller, int& sub
 
 void Call::finish() {
   check_buffer();
-  take_char_as_integer();
+  if (computes_on_chars(op_)) {
+    take_chars_as_integers(op_);
+    ++self_.job.world->result.assumed[char_is_signed];
+  }
   if (errhandler_of(self_, subject_) != MPI_ERRORS_ARE_FATAL) op_.site.file = Process::returns_errors;
   self_.enter(caller_, function_.polling);
   if (runs_) outcome_ = self_.run(op_);
@@ -148,7 +152,7 @@ Call& Call::info(MPI_Info hints) {
 Call& Call::reduce(MPI_Op op) {
   self_.objects.check(Kind::op, op);
   if (is_predefined(op)) return set("reduce", index_of(op));
-  if (!types_.empty()) self_.objects.at<OpObject>(op).types[self_.type(types_[0]).get()] = types_[0];
+  if (!types_.empty()) self_.rank().type_handle = types_[0];
   return set("reduce", static_cast<std::int64_t>(user_operator(self_.job.name_of(op))));
 }
 
@@ -170,16 +174,6 @@ void Call::check_buffer() const {
   const Buffer given = self_.rank().buffer(op_);
   if (given.bytes() > 0 && given.reach().begin < static_cast<std::int64_t>(page_size()))
     fail(MPI_ERR_BUFFER, "the buffer is a null pointer");
-}
-
-/// The standard has no arithmetic on MPI_CHAR, but MPICH and Open MPI have, and the OSU benchmarks rely on it.
-void Call::take_char_as_integer() {
-  const bool computes = op_.has(key::compare) || (op_.has(key::reduce) && op_[key::reduce] < Operator::replace);
-  if (!computes || op_[key::type] != name_for(Predefined::character)) return;
-  for (const Key<Name>* type : {&key::type, &key::result_type, &key::target_type}) {
-    if (op_[*type] == name_for(Predefined::character)) op_.set(*type, name_for(Predefined::int8));
-  }
-  ++self_.job.world->result.assumed["MPI_CHAR in a reduction is MPI_SIGNED_CHAR"];
 }
 
 std::int64_t Call::bytes_to_pack() const { return self_.rank().buffer(op_).bytes(); }

@@ -31,6 +31,10 @@ class Call : public Arguments<Call> {
   void finish();
 
   Call& number(const char* key, std::int64_t value);
+  Call& check(bool holds, int error_class, const char* rule) {
+    if (!holds) fail(error_class, "{}", rule);
+    return *this;
+  }
   Call& flag(const char* key, int value) { return set(key, value != 0 ? 1 : 0); }
   Call& choice(const char* key, const char* word);
   Call& text(const char* key, const char* value) { return set(key, number_of(self_.job.names.intern(value))); }
@@ -134,7 +138,7 @@ class Call : public Arguments<Call> {
   std::int64_t request_name(MPI_Request given);
   std::int64_t bytes_to_pack() const;
   void check_buffer() const;
-  void take_char_as_integer();
+
   void settle_requests();
   /// Once the op has succeeded.
   void then(std::function<void()> action) { afterwards_.push_back(std::move(action)); }

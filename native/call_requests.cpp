@@ -75,7 +75,9 @@ void Call::settle_requests() {
   if (asked.flag != nullptr) *asked.flag = outcome_.flag ? 1 : 0;
   const bool has_any = std::ranges::any_of(asked.active, [](const Ref<Request>& each) { return each != nullptr; });
   const bool is_about_requests = op_.site.spec->takes(key::request) || op_.site.spec->takes(key::requests);
-  if (outcome_.flag && (has_any || !is_about_requests)) self_.stop_polling();
+  // A probe finds the same message again and again.
+  const bool has_taken = is_about_requests ? has_any : !op_.site.spec->name().ends_with("probe");
+  if (outcome_.flag && has_taken) self_.stop_polling();
   if (outcome_.flag && !asked.has_many_statuses)
     fill(asked.statuses, is_about_requests && !has_any ? of_no_request : outcome_);
   if (asked.indices != nullptr && asked.count == nullptr) *asked.indices = outcome_.index;

@@ -110,12 +110,26 @@ double MPI_Wtick() { return (1_ps).seconds(); }
 int MPI_Pcontrol(int /*level*/, ...) { return MPI_SUCCESS; }
 
 // The simulated library has room of its own for a buffered send.
-int MPI_Buffer_attach(void* buffer, int size) {
+int MPI_Buffer_attach_c(void* buffer, MPI_Count size) {
   return local(no_subject, [&](Process& self) { self.attached_buffer = {buffer, size}; });
 }
 
-int MPI_Buffer_detach(void* buffer, int* size) {
+int MPI_Buffer_detach_c(void* buffer, MPI_Count* size) {
   return local(no_subject, [&](Process& self) {
     std::tie(*static_cast<void**>(buffer), *size) = std::exchange(self.attached_buffer, {});
   });
+}
+
+int MPI_Buffer_attach(void* buffer, int size) { return MPI_Buffer_attach_c(buffer, size); }
+
+int MPI_Buffer_detach(void* buffer, int* size) {
+  MPI_Count wide = 0;
+  const int error = MPI_Buffer_detach_c(buffer, &wide);
+  *size = std::in_range<int>(wide) ? static_cast<int>(wide) : MPI_UNDEFINED;
+  return error;
+}
+
+int MPI_Comm_get_parent(MPI_Comm* parent) {
+  *parent = MPI_COMM_NULL;
+  return MPI_SUCCESS;
 }

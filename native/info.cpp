@@ -45,6 +45,8 @@ int MPI_Info_create(MPI_Info* made) {
   return local(no_subject, [&](Process& self) { *made = info_of(self, {}); });
 }
 
+int MPI_Info_create_env(int /*argc*/, char** /*argv*/, MPI_Info* made) { return MPI_Info_dup(MPI_INFO_ENV, made); }
+
 int MPI_Info_dup(MPI_Info info, MPI_Info* made) {
   return local(no_subject, [&](Process& self) { *made = info_of(self, hints_of(self, info)); });
 }

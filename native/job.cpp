@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <cstdio>
 #include <cstring>
 #include <span>
 
@@ -58,10 +59,11 @@ class Stream final : public OpStream {
   Process& process_;
 };
 
-/// The C library's getopt keeps its place in globals, which a program reads too.
-std::vector<std::span<std::byte>> with_getopt(std::vector<std::span<std::byte>> variables) {
+/// The C library's globals that a rank needs for itself.
+std::vector<std::span<std::byte>> with_libc(std::vector<std::span<std::byte>> variables) {
   variables.push_back(std::as_writable_bytes(std::span(&optind, 1)));
   variables.push_back(std::as_writable_bytes(std::span(&optarg, 1)));
+  for (FILE** stream : {&stdout, &stderr}) variables.push_back(std::as_writable_bytes(std::span(stream, 1)));
   return variables;
 }
 
@@ -83,7 +85,7 @@ void apply_operator(Process& self, OpObject& made, const Reduction& reduction, c
   self.job.globals.switch_to(self.id);
   self.job.running = &self;
   made.function(std::bit_cast<void*>(left.address().offset), std::bit_cast<void*>(right.address().offset), count,
-                made.types.at(reduction.user_type));
+                reduction.type_handle);
   self.job.running = nullptr;
   second = self.rank().read(right);
 }
@@ -94,7 +96,7 @@ Job::Job(const Settings& settings, Main its_main, std::vector<std::string> its_a
     : options(settings),
       main(its_main),
       arguments(std::move(its_arguments)),
-      globals(with_getopt(image.variables), options.ranks),
+      globals(with_libc(image.variables), options.ranks),
       stacks(options.ranks, options.stack_bytes),
       processes_(options.ranks) {
   instance = this;

@@ -1,10 +1,15 @@
 // What a rank must have for itself of the C library. `breakeven cc` has the linker send the program's calls here.
 
 #include <cxxabi.h>
+#include <sched.h>
 #include <unistd.h>
 
+#include <cstdio>
+#include <cstring>
 #include <ctime>
+#include <map>
 #include <memory>
+#include <string>
 
 #include "mpi_frontend/op/keys.hpp"
 #include "native/process.hpp"
@@ -30,6 +35,8 @@ Process::Generators& generators() {
   }
   return *own;
 }
+
+bool is_standard(const FILE* stream) { return running() != nullptr && (stream == stdout || stream == stderr); }
 
 int sleep_for(std::int64_t seconds, std::int64_t nanoseconds) {
   Process* self = running();
@@ -65,6 +72,7 @@ int __wrap___cxa_atexit(void (*function)(void*), void* argument, void* object) {
 void __wrap_exit(int status) { running() == nullptr ? std::exit(status) : running()->exit(status, true); }
 void __wrap__exit(int status) { running() == nullptr ? _exit(status) : running()->exit(status, false); }
 void __wrap__Exit(int status) { __wrap__exit(status); }
+void __wrap_quick_exit(int status) { __wrap__exit(status); }
 
 long __wrap_random() {
   std::int32_t drawn = 0;
@@ -85,7 +93,34 @@ long __wrap_lrand48() {
   lrand48_r(&generators().rand48, &drawn);
   return drawn;
 }
+long __wrap_mrand48() {
+  long drawn = 0;
+  mrand48_r(&generators().rand48, &drawn);
+  return drawn;
+}
 void __wrap_srand48(long seed) { srand48_r(seed, &generators().rand48); }
+
+char* __wrap_strtok(char* text, const char* separators) {
+  return running() == nullptr ? std::strtok(text, separators) : strtok_r(text, separators, &running()->rest_of_tokens);
+}
+
+// The other ranks still write to what a rank closes or reopens.
+int __wrap_fclose(FILE* stream) { return is_standard(stream) ? std::fflush(stream) : std::fclose(stream); }
+FILE* __wrap_freopen(const char* path, const char* mode, FILE* stream) {
+  if (!is_standard(stream) || path == nullptr) return std::freopen(path, mode, stream);
+  static std::map<std::string, FILE*> opened;
+  FILE*& file = opened[path];
+  if (file == nullptr) file = std::fopen(path, mode);
+  if (file != nullptr) (stream == stdout ? stdout : stderr) = file;
+  return file;
+}
+FILE* __wrap_freopen64(const char* path, const char* mode, FILE* stream) { return __wrap_freopen(path, mode, stream); }
+
+int __wrap_sched_yield() {
+  if (running() == nullptr) return sched_yield();
+  running()->enter(__builtin_return_address(0), Process::Polling::likely);
+  return 0;
+}
 
 unsigned __wrap_sleep(unsigned seconds) { return sleep_for(seconds, 0); }
 int __wrap_usleep(useconds_t microseconds) { return sleep_for(0, std::int64_t{microseconds} * 1000); }

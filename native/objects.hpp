@@ -90,7 +90,6 @@ struct GroupObject : Object {
 struct OpObject : Object {
   static constexpr Kind kind = Kind::op;
   std::function<void(void* in, void* inout, MPI_Count count, MPI_Datatype type)> function;
-  std::map<const Datatype*, MPI_Datatype> types;  ///< The handles that it has been used with.
 };
 
 struct RequestObject : Object {

@@ -90,7 +90,8 @@ void Process::pause(Polling polling) {
   job.polls_in_vain = is_in_vain ? job.polls_in_vain + 1 : 0;
   if (job.polls_in_vain > (5000 + 2 * job.ranks()) * job.options.exact_polls) {
     give_up(std::make_exception_ptr(ProgramError(fmt::format(
-        "{}: deadlock: rank {} keeps polling, but nothing is under way and every rank polls, waits or has ended",
+        "{}: deadlock: rank {} keeps polling, but nothing is under way and every rank polls, waits or has ended. "
+        "If the loop only counts, raise exec.exact_polls",
         job.image.place_of(caller_), id))));
   }
   const Time stretched =

@@ -62,7 +62,7 @@ class Process {
   Objects objects;
   std::map<Name, MPI_Op> operators;
   std::map<void*, int> allocations;
-  std::pair<void*, int> attached_buffer;
+  std::pair<void*, MPI_Count> attached_buffer;
   struct UserError {
     int error_class;
     std::string text;
@@ -77,6 +77,7 @@ class Process {
     drand48_data rand48;
   };
   std::unique_ptr<Generators> generators;
+  char* rest_of_tokens = nullptr;
 
  private:
   void start();

@@ -86,6 +86,16 @@ void on_crash(int signal, siginfo_t* about, void* /*context*/) {
   _exit(1);
 }
 
+/// A library's own call of exit, as in errx, does not pass the linker's wrappers.
+void on_unwrapped_exit(int status, void* /*unused*/) {
+  if (handover < 0 || !on_main_thread || Job::instance == nullptr || Job::instance->running == nullptr) return;
+  flush_output();
+  const std::string cause = fmt::format("rank {} exits with status {} inside a library, which ends all ranks",
+                                        Job::instance->running->id, status);
+  hand_over(Value::of_texts({{"erroneous", place_of_crash() + cause}}).to_json());
+  _exit(1);
+}
+
 Settings take_settings() {
   Settings settings;
   if (const char* number = std::getenv(handover_variable)) {
@@ -137,6 +147,7 @@ void catch_crashes() {
   action.sa_sigaction = on_crash;
   action.sa_flags = static_cast<int>(SA_SIGINFO | SA_ONSTACK | SA_RESETHAND);
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT}) sigaction(signal, &action, nullptr);
+  on_exit(on_unwrapped_exit, nullptr);
 }
 
 void simulate_program(Job::Main main, int argc, char** argv) {

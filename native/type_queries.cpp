@@ -57,7 +57,10 @@ std::int64_t bytes_of_elements(const Datatype& type, std::int64_t elements) {
     });                                                                                                        \
   }                                                                                                            \
   int MPI_Pack_size##form(Number count, MPI_Datatype type, MPI_Comm comm, Number* size) {                      \
-    return local(comm, [&](Process& self) { give(checked_product(count, self.type(type)->size()), size); });   \
+    return local(comm, [&](Process& self) {                                                                    \
+      if (count < 0) fail(MPI_ERR_COUNT, "the count must not be negative");                                    \
+      give(checked_product(count, self.type(type)->size()), size);                                             \
+    });                                                                                                        \
   }                                                                                                            \
   int MPI_Get_count##form(const MPI_Status* status, MPI_Datatype type, Number* count) {                        \
     return local(no_subject,                                                                                   \

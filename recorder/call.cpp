@@ -24,7 +24,29 @@ Call::Call(const std::string& op) : op_(op), line_(line_buffer()) {
   if (all_.threads_inside++ > 0) unsupported("another thread was inside MPI at the same time");
 }
 
-Call::~Call() { is_inside = false; }
+Call::~Call() {
+  // An error handler may throw.
+  if (is_under_way_) finish(MPI_ERR_OTHER);
+  is_inside = false;
+}
+
+void Call::begin() {
+  is_under_way_ = true;
+  if (runs_callbacks_) {
+    line_before_callbacks_ = line_;
+    --all_.threads_inside;
+    all_.begin_callbacks(entered_);
+    is_inside = false;
+  }
+  lock_.unlock();
+}
+
+void Call::end_callbacks() {
+  is_inside = true;
+  --all_.calls_with_callbacks;
+  ++all_.threads_inside;
+  line_ = line_before_callbacks_;
+}
 
 Call& Call::unsupported(const char* why) {
   if (unsupported_ == nullptr) unsupported_ = why;
@@ -119,12 +141,9 @@ Call& Call::named(const char* key, const HandleNames& names, std::uintptr_t hand
 }
 
 Call& Call::frees(const char* key, HandleNames& names, std::uintptr_t handle) {
-  const auto known = names.take(handle, nullptr);
-  if (known.empty()) return unsupported("it uses what an unsupported call made");
-  names.release(known.mapped().number);
-  open(key);
-  append_name(names, known.mapped().number);
-  return *this;
+  freed_ = names.table.lower_bound({handle, nullptr});
+  if (names.find(handle) != nullptr) frees_from_ = &names;
+  return named(key, names, handle);
 }
 
 // Queries such as MPI_Comm_remote_group and MPI_Type_get_contents give out handles too. Freeing those ends the query.
@@ -134,6 +153,7 @@ Call& Call::freed_group(MPI_Group* handle) {
 }
 
 Call& Call::freed_type(MPI_Datatype* handle) {
+  runs_callbacks_ = true;
   is_silent_ = all_.types.find(bits_of(*handle)) == nullptr;
   return frees("type", all_.types, bits_of(*handle));
 }
@@ -143,9 +163,15 @@ Call& Call::freed_memory(void* base) {
   return frees("buf", all_.memories, bits_of(base));
 }
 
-// mpix keeps communicators of its own as attributes, which MPI_Finalize deletes.
+Call& Call::freed_win(MPI_Win* handle) {
+  runs_callbacks_ = true;
+  return frees("win", all_.windows, bits_of(*handle));
+}
+
+// mpix keeps communicators of its own as attributes.
 Call& Call::freed_comm(MPI_Comm* handle) {
-  is_silent_ = all_.is_finalizing && all_.comms.find(bits_of(*handle)) == nullptr;
+  runs_callbacks_ = true;
+  is_silent_ = all_.calls_with_callbacks > 0 && all_.comms.find(bits_of(*handle)) == nullptr;
   return frees("comm", all_.comms, bits_of(*handle));
 }
 
@@ -156,7 +182,13 @@ Call& Call::comm(MPI_Comm handle) {
   return *this;
 }
 
+Call& Call::new_type(MPI_Datatype* handle) {
+  runs_callbacks_ = op_ == "type_dup";
+  return makes("new", all_.types, handle);
+}
+
 Call& Call::new_comm(MPI_Comm* handle) {
+  runs_callbacks_ = op_.rfind("comm_dup", 0) == 0;
   new_comm_ = handle;
   return makes("new", all_.comms, handle);
 }

@@ -25,10 +25,11 @@ class Call : public Arguments<Call> {
   ~Call();
 
   /// Around the real call, during which other threads may record.
-  void begin() { lock_.unlock(); }
+  void begin();
   int finish(int error);
 
   Call& unsupported(const char* why);
+  Call& check(bool holds, int /*error_class*/, const char* rule) { return holds ? *this : unsupported(rule); }
 
   Call& number(const char* key, std::int64_t value);
   Call& flag(const char* key, int value);
@@ -69,7 +70,7 @@ class Call : public Arguments<Call> {
 
   Call& new_comm(MPI_Comm* handle);
   Call& new_group(MPI_Group* handle) { return makes("new", all_.groups, handle); }
-  Call& new_type(MPI_Datatype* handle) { return makes("new", all_.types, handle); }
+  Call& new_type(MPI_Datatype* handle);
   Call& new_win(MPI_Win* handle) { return makes("win", all_.windows, handle); }
   Call& new_request(MPI_Request* handle) { return makes("request", all_.requests, handle); }
   Call& new_memory(void* base) { return makes("buf", all_.memories, static_cast<void**>(base)); }
@@ -81,7 +82,7 @@ class Call : public Arguments<Call> {
   Call& freed_comm(MPI_Comm* handle);
   Call& freed_group(MPI_Group* handle);
   Call& freed_type(MPI_Datatype* handle);
-  Call& freed_win(MPI_Win* handle) { return frees("win", all_.windows, bits_of(*handle)); }
+  Call& freed_win(MPI_Win* handle);
   Call& freed_request(MPI_Request* handle) { return request(handle); }
   Call& freed_operator(MPI_Op* handle) { return frees("name", all_.operators, bits_of(*handle)); }
   Call& freed_memory(void* base);
@@ -131,6 +132,7 @@ class Call : public Arguments<Call> {
   }
 
   void add_new_comm();
+  void end_callbacks();
   void add_outcome();
   void settle_requests();
   void write();
@@ -145,6 +147,11 @@ class Call : public Arguments<Call> {
   std::string& line_;
   const char* unsupported_ = nullptr;
   bool is_silent_ = false;
+  bool is_under_way_ = false;
+  bool runs_callbacks_ = false;  // Those of attributes, whose own calls are recorded before this one.
+  std::string line_before_callbacks_;
+  HandleNames* frees_from_ = nullptr;
+  HandleNames::Table::iterator freed_;
   MPI_Comm comm_ = MPI_COMM_NULL;
   const MPI_Comm* new_comm_ = nullptr;
   Made made_;

@@ -26,7 +26,13 @@ std::string match_in(const MPI_Status& status, bool may_be_cancelled) {
 
 int Call::finish(int error) {
   lock_.lock();
-  if (--all_.threads_inside == 0) all_.add_compute(entered_);
+  is_under_way_ = false;
+  if (runs_callbacks_) end_callbacks();
+  if (--all_.threads_inside == 0 && !runs_callbacks_) all_.add_compute(entered_);
+  if (frees_from_ != nullptr && error == MPI_SUCCESS) {
+    frees_from_->release(freed_->second.number);
+    frees_from_->table.erase(freed_);
+  }
   if (error != MPI_SUCCESS) {
     unsupported("it failed in the real program");
     statuses_ = nullptr;

@@ -93,9 +93,9 @@ void Recording::start() {
 
 void Recording::stop() {
   if (active == nullptr) return;
-  active->add_compute(active->now());
+
   std::string line = active->line_start + R"(finalize","time":)";
-  append_number(line, active->now() - active->started_);
+  append_number(line, active->left_ - active->started_);
   active->write(line + "e-9}\n");
   delete std::exchange(active, nullptr);
 }
@@ -125,6 +125,12 @@ std::int64_t Recording::now() const {
 
 void Recording::add_compute(std::int64_t entered) {
   computed_ += std::max<std::int64_t>(entered - left_ - clock_cost_, 0);
+}
+
+void Recording::begin_callbacks(std::int64_t entered) {
+  if (threads_inside == 0) add_compute(entered);
+  ++calls_with_callbacks;
+  leave();
 }
 
 std::int64_t Recording::write(std::string_view line) {

@@ -67,6 +67,8 @@ class Recording {
   /// Writes the computation so far, and then the line. Returns where that starts.
   std::int64_t write(std::string_view line);
   void leave() { left_ = now(); }
+  /// The library is entered, and may call the program back. Its own time after the last callback is no computation.
+  void begin_callbacks(std::int64_t entered);
   /// Null if the simulator has no such type.
   const std::string* predefined_name(MPI_Datatype type);
 
@@ -74,7 +76,7 @@ class Recording {
 
   std::mutex mutex;
   int threads_inside = 0;
-  bool is_finalizing = false;
+  int calls_with_callbacks = 0;
   std::int64_t failed_polls = 0;
   std::string line_start;  ///< Up to the op's name.
   HandleNames comms{'c'}, groups{'g'}, types{'t'}, windows{'w'}, requests{'r'}, operators{'o'}, memories{'m'};

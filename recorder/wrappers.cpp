@@ -42,8 +42,15 @@ WRAP(MPI_Init_thread, (int* argc, char*** argv, int required, int* provided),
      Recording::start(); return error;)
 
 // The library first frees MPI_COMM_SELF's attributes, whose callbacks may communicate, and later what it made itself.
-WRAP(MPI_Finalize, (), if (Recording::active != nullptr) Recording::active->is_finalizing = true;
+WRAP(MPI_Finalize, (), if (Recording::active != nullptr) Recording::active->begin_callbacks(Recording::active->now());
      const int error = real(); Recording::stop(); return error;)
+
+// A predefined type is known by its name, so that is looked up before it changes.
+WRAP(
+    MPI_Type_set_name, (MPI_Datatype type, const char* name), if (Call::is_wanted()) {
+      const std::lock_guard lock(Recording::active->mutex);
+      Recording::active->predefined_name(type);
+    } return real(type, name);)
 
 WRAP(
     MPI_Abort, (MPI_Comm comm, int code), if (Call::is_wanted()) {

@@ -22,17 +22,28 @@ bool cover_same_bytes(const Buffer& one, const Buffer& other) {
 
 }  // namespace
 
+AccessLog::Class::Class(const LoggedAccess& access) : kind(access.kind), operation(access.operation) {
+  if (kind != Kind::atomic) return;
+  element = access.region.type()->element();
+  phase = phase_of(access.region);
+  window = access.window;
+}
+
 void AccessLog::add(const LoggedAccess& access, const VectorClock& clock, const Race& race) {
   if (access.region.bytes() == 0) return;
-  const bool is_atomic = access.kind == Kind::atomic;
-  const Class own{access.kind, access.operation, is_atomic ? access.region.type()->element() : std::nullopt};
-  std::map<Class, Index>& classes = by_memory_[{access.target, access.region.address().object}];
-  for (auto& [other, index] : classes) {
-    const bool only_read = access.operation == Operator::no_op && std::get<Operator>(other) == Operator::no_op;
-    const bool are_local = std::max(access.kind, std::get<Kind>(other)) <= Kind::store;
-    if (!only_read && !are_local && !(is_atomic && other == own)) search(index, access, clock, race);
+  compare(access, clock, race);
+  insert(by_memory_[{access.target, access.region.address().object}][Class(access)], access, clock);
+}
+
+void AccessLog::compare(const LoggedAccess& access, const VectorClock& clock, const Race& race) {
+  const auto classes = by_memory_.find({access.target, access.region.address().object});
+  if (classes == by_memory_.end() || access.region.bytes() == 0) return;
+  const Class own(access);
+  for (auto& [other, index] : classes->second) {
+    const bool only_read = access.operation == Operator::no_op && other.operation == Operator::no_op;
+    const bool are_local = std::max(access.kind, other.kind) <= Kind::store;
+    if (!only_read && !are_local && !(own.phase && other == own)) search(index, access, clock, race);
   }
-  insert(classes[own], access, clock);
 }
 
 void AccessLog::search(Index& index, const LoggedAccess& access, const VectorClock& clock, const Race& race) const {

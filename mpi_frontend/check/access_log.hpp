@@ -5,7 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <tuple>
+
 #include <utility>
 
 #include "mpi_frontend/check/vector_clock.hpp"
@@ -30,7 +30,7 @@ struct LoggedAccess {
   Operator operation;  ///< no_op if it only reads.
   int origin;
   int target;
-  int window;  ///< Its communicator's context.
+  int window;  ///< Its communicator's context, or -1 for memory that no window exposes.
   Lock lock;
   bool keeps_order;
   Buffer region;
@@ -38,19 +38,31 @@ struct LoggedAccess {
   std::shared_ptr<Completion> completion;
 };
 
-/// The accesses to windows that some rank may still race with.
+/// The accesses that some rank may still race with.
 class AccessLog {
  public:
   using Race = std::function<void(const LoggedAccess& earlier, const LoggedAccess& later)>;
 
-  /// Tells of concurrent accesses to the same bytes, unless both only read, or are atomics with one operator and type.
-  /// `clock` is the origin's.
+  /// Tells of concurrent accesses to the same bytes, unless both only read, or are atomics with one operator on the
+  /// same elements of one window. `clock` is the origin's.
   void add(const LoggedAccess& access, const VectorClock& clock, const Race& race);
+  /// The same for one that no later access can race with.
+  void compare(const LoggedAccess& access, const VectorClock& clock, const Race& race);
   /// No rank can do anything more without knowing this much.
   void all_know(VectorClock clock) { known_to_all_ = std::move(clock); }
 
  private:
-  using Class = std::tuple<LoggedAccess::Kind, Operator, std::optional<Predefined>>;
+  /// Atomics of one class may meet, if it has a phase.
+  struct Class {
+    explicit Class(const LoggedAccess& access);
+    auto operator<=>(const Class&) const = default;  // NOLINT(modernize-use-nullptr)
+
+    LoggedAccess::Kind kind;
+    Operator operation;
+    std::optional<Predefined> element;
+    std::optional<std::int64_t> phase;
+    int window = 0;
+  };
 
   /// Accesses of one class, by first byte and origin.
   struct Index {

@@ -62,6 +62,10 @@ class Checker final : public HappensBefore {
       return take_fault(world_.rank(rank), site, rule);
     };
     world.unstick = [this] { return unstick(); };
+    world.on_objection = [this](const Rank& self, const BrokenRule& rule) {
+      // An epoch may be open only because an earlier call has failed.
+      if (!calls_[self.id].has_dropped_one) findings_.add("erroneous", self.id, self.site, rule.what());
+    };
   }
 
   void before(Rank& self, const Op& op) override {
@@ -179,8 +183,12 @@ class Checker final : public HappensBefore {
         later.target);
     if (earlier.kind != LoggedAccess::Kind::atomic || later.kind != earlier.kind)
       return findings_.add("undefined", later.origin, later.site, race);
-    if (earlier.region.type()->element() != later.region.type()->element())
-      return findings_.add("undefined", later.origin, later.site, race + ", and their basic types differ");
+    if (earlier.window != later.window)
+      return findings_.add("undefined", later.origin, later.site, race + ", and they go through different windows");
+    if (elements_clash(earlier.region, later.region)) {
+      return findings_.add("undefined", later.origin, later.site,
+                           race + ", and they differ in their basic types or in where their elements start");
+    }
     const Hints& hints = windows_.at(later.window)->hints;
     if (hints.may_meet(earlier.operation, later.operation)) return;
 

@@ -83,6 +83,9 @@ void HappensBefore::on_taken(Request& request) {
   ranks_[request.owner.id].clock.join(promise.clock);
   if (promise.part) leave(request.owner, *promise.part);
   complete(request.owner.id, promise.fetch);
+  const auto* receive = dynamic_cast<const Receive*>(&request);
+  if (receive != nullptr && request.outcome.bytes > 0)
+    on_touch(request.owner, receive->buffer.front(Count(request.outcome.bytes / receive->buffer.type()->size())), true);
 }
 
 void HappensBefore::on_sent(const Letter& letter) { letters_[&letter] = ranks_[letter.source].clock; }
@@ -163,26 +166,40 @@ void HappensBefore::log(const Win& win, LoggedAccess access, int target) {
   using enum LoggedAccess::Lock;
   const HeldLock* held = win.origin.locks.find(lock_key(target));
   access.lock = win.origin.epoch == OriginState::Epoch::lock_all ? shared
-                : held == nullptr                                ? none
+                : held == nullptr || !held->checked              ? none
                 : held->exclusive                                ? exclusive
                                                                  : shared;
   access.origin = win.self.id;
   access.target = win.world_rank(target);
   access.window = win.window.comm->context();
   access.site = win.self.site;
-  log_.add(access, ranks_[win.self.id].clock,
-           [this](const LoggedAccess& earlier, const LoggedAccess& later) { on_race(earlier, later); });
+  log_.add(access, ranks_[win.self.id].clock, race_);
+}
+
+void HappensBefore::log_own(Rank& self, LoggedAccess access) {
+  if (!access.region.address()) return;
+  const auto& exposed = ranks_[self.id].exposed;
+  const auto found = exposed.find(access.region.address().object);
+  if (const std::shared_ptr<Window> window = found == exposed.end() ? nullptr : found->second.lock()) {
+    const Win win(self, WindowHandle{window, window->comm->rank_of(self.id)});
+    return log(win, access, win.me);
+  }
+  access.origin = access.target = self.id;
+  access.window = -1;
+  access.site = self.site;
+  (log_.*(access.kind <= LoggedAccess::Kind::store ? &AccessLog::compare : &AccessLog::add))(
+      access, ranks_[self.id].clock, race_);
 }
 
 void HappensBefore::on_access(const Win& win, const Access& access) {
   using enum LoggedAccess::Kind;
   Open& open = ranks_[win.self.id].open[win.window.comm->context()][access.target];
-  const bool is_requested = !access.updates() && access.request != nullptr;
-  std::shared_ptr<Completion>& completion = is_requested       ? open.requested.emplace_back()
-                                            : access.updates() ? open.updates
-                                                               : open.reads;
-  if (completion == nullptr) completion = std::make_shared<Completion>();
-  if (is_requested) promise_of(*access.request).fetch = completion;
+  std::shared_ptr<Completion>& at_origin = access.request != nullptr ? open.requested.emplace_back() : open.reads;
+  std::shared_ptr<Completion>& completion = access.updates() ? open.updates : at_origin;
+  for (auto* each : {&at_origin, &completion}) {
+    if (*each == nullptr) *each = std::make_shared<Completion>();
+  }
+  if (access.request != nullptr) promise_of(*access.request).fetch = at_origin;
   log(win,
       {.kind = access.atomic      ? atomic
                : access.updates() ? put
@@ -192,21 +209,16 @@ void HappensBefore::on_access(const Win& win, const Access& access) {
        .region = access.at_target,
        .completion = completion},
       access.target);
+  log_own(win.self, {.kind = get, .operation = Operator::no_op, .region = access.at_origin, .completion = at_origin});
+  log_own(win.self, {.kind = put, .operation = Operator::replace, .region = access.result, .completion = at_origin});
 }
 
 void HappensBefore::on_touch(Rank& self, const Buffer& buffer, bool writes) {
-  const auto& exposed = ranks_[self.id].exposed;
-  const auto found = exposed.find(buffer.address().object);
-  const std::shared_ptr<Window> window = found == exposed.end() ? nullptr : found->second.lock();
-  if (window == nullptr) return;
-  const Win win(self, WindowHandle{window, window->comm->rank_of(self.id)});
   const auto completion = std::make_shared<Completion>();
-  log(win,
-      {.kind = writes ? LoggedAccess::Kind::store : LoggedAccess::Kind::load,
-       .operation = writes ? Operator::replace : Operator::no_op,
-       .region = buffer,
-       .completion = completion},
-      win.me);
+  log_own(self, {.kind = writes ? LoggedAccess::Kind::store : LoggedAccess::Kind::load,
+                 .operation = writes ? Operator::replace : Operator::no_op,
+                 .region = buffer,
+                 .completion = completion});
   complete(self.id, completion);
 }
 

@@ -16,7 +16,7 @@
 
 namespace breakeven {
 
-/// Finds races on windows by the order that MPI guarantees, which no timing can change: docs/check.md.
+/// Finds races with RMA by the order that MPI guarantees, which no timing can change.
 class HappensBefore : public Watcher {
  public:
   explicit HappensBefore(int ranks) : ranks_(ranks) {}
@@ -91,6 +91,8 @@ class HappensBefore : public Watcher {
   void after_on_window(const Win& win, const Op& op);
   void take_handover(const Win& win, int from, bool posts);
   void log(const Win& win, LoggedAccess access, int target);
+  /// An access to the rank's own memory, of which kind, operation, region and completion are given.
+  void log_own(Rank& self, LoggedAccess access);
 
   std::vector<RankState> ranks_;
   std::map<std::array<std::int64_t, 3>, std::shared_ptr<Meeting>> meetings_;  // By context, call and round.
@@ -98,6 +100,9 @@ class HappensBefore : public Watcher {
   std::unordered_map<const Request*, Promise> promises_;
   std::unordered_map<const Letter*, VectorClock> letters_;
   AccessLog log_;
+  const AccessLog::Race race_ = [this](const LoggedAccess& earlier, const LoggedAccess& later) {
+    on_race(earlier, later);
+  };
 };
 
 }  // namespace breakeven

@@ -1,5 +1,7 @@
 #include "mpi_frontend/collectives/forms.hpp"
 
+#include <algorithm>
+
 namespace breakeven {
 namespace {
 
@@ -29,8 +31,16 @@ class Background final : public Request {
   std::shared_ptr<const Plan> plan_;
 };
 
-Participation enter_for_background(Rank& self, const Plan& plan) {
-  Participation call = CollectiveCall(self, plan.comm, plan.agreement).participation;
+const Agreement& agreement_for(const Rank& self, const Op& op, Plan& plan) {
+  const bool has_both = !op.site.spec->takes(key::root) || op[key::root] == plan.comm.rank;
+  if (has_both && !op.has(key::sendcounts) && !op.has(key::rdispls) && !op.has(key::wide_rdispls))
+    self.object_to_aliasing(op);
+  plan.agreement.chunk = self.chunk;
+  return plan.agreement;
+}
+
+Participation enter_for_background(Rank& self, const Op& op, Plan& plan) {
+  Participation call = CollectiveCall(self, plan.comm, agreement_for(self, op, plan)).participation;
   call.blocking = false;
   call.carries_user_data = true;
   return call;
@@ -52,14 +62,14 @@ List list_of_length(const Op& op, const Key<List>& key, int length) {
 
 }  // namespace
 
-Task<> run_blocking(Rank& self, Plan plan) {
-  CollectiveCall call(self, plan.comm, plan.agreement);
+Task<> run_blocking(Rank& self, const Op& op, Plan plan) {
+  CollectiveCall call(self, plan.comm, agreement_for(self, op, plan));
   call.participation.carries_user_data = true;
   co_await plan.run(call.team);
 }
 
 Task<> run_nonblocking(Rank& self, const Op& op, Plan plan) {
-  const Participation call = enter_for_background(self, plan);
+  const Participation call = enter_for_background(self, op, plan);
   const auto kept = std::make_shared<const Plan>(std::move(plan));
   const Ref<Request> request = co_await start(call, kept);
   self.name_request(op, request);
@@ -67,7 +77,7 @@ Task<> run_nonblocking(Rank& self, const Op& op, Plan plan) {
 
 // Every start uses the number of the call that made the request, so ranks may start their requests in any order.
 Task<> make_persistent(Rank& self, const Op& op, Plan plan) {
-  const Participation call = enter_for_background(self, plan);
+  const Participation call = enter_for_background(self, op, plan);
   const auto starter = [call, kept = std::make_shared<const Plan>(std::move(plan))] { return start(call, kept); };
   self.requests.set(op[key::request], {nullptr, std::make_shared<const RequestHandle::Starter>(starter)});
   return {};
@@ -92,6 +102,18 @@ std::vector<Buffer> peer_buffers(const Rank& self, const Op& op, const SideKeys&
     next = checked_sum(next, Count(counts[peer]) * type->extent());
   }
   return buffers;
+}
+
+void object_to_overlaps(const Rank& self, std::vector<Buffer> blocks) {
+  const bool is_thorough = static_cast<bool>(self.world.on_objection);
+  std::erase_if(blocks,
+                [&](const Buffer& block) { return block.bytes() == 0 || (!is_thorough && !block.is_contiguous()); });
+  std::ranges::sort(blocks, {}, [](const Buffer& block) { return block.reach().begin; });
+  for (auto one = blocks.begin(); one != blocks.end(); ++one) {
+    for (auto other = one + 1; other != blocks.end() && other->reach().begin < one->reach().end; ++other) {
+      if (share_bytes(*one, *other)) return self.world.object(self, BrokenRule("the blocks that it receives overlap"));
+    }
+  }
 }
 
 Buffer own_block(const Op& op, const Buffer& buffer, const Key<List>& counts, int rank) {

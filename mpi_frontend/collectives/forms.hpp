@@ -14,7 +14,7 @@ struct Plan {
   std::function<Task<>(const Team&)> run;
 };
 
-Task<> run_blocking(Rank& self, Plan plan);
+Task<> run_blocking(Rank& self, const Op& op, Plan plan);
 Task<> run_nonblocking(Rank& self, const Op& op, Plan plan);
 Task<> make_persistent(Rank& self, const Op& op, Plan plan);
 
@@ -25,7 +25,7 @@ class CollectiveOps {
   CollectiveOps(const std::string& name, const std::string& help, const OpSpec::Keys& required,
                 const OpSpec::Keys& optional, OpSpec::Role role = OpSpec::Role::call)
       : blocking_(name, role, help, required, optional + OpSpec::Keys{&key::comm},
-                  [](Rank& self, const Op& op) { return run_blocking(self, plan(self, op)); }),
+                  [](Rank& self, const Op& op) { return run_blocking(self, op, plan(self, op)); }),
         nonblocking_("i" + name, role, "Starts " + name + ".", required,
                      optional + OpSpec::Keys{&key::comm, &key::request},
                      [](Rank& self, const Op& op) { return run_nonblocking(self, op, plan(self, op)); }),
@@ -48,6 +48,9 @@ struct SideKeys {
 
 /// A buffer for each of `peers`, at displacements from `whole`'s address and by default of its type.
 std::vector<Buffer> peer_buffers(const Rank& self, const Op& op, const SideKeys& keys, const Buffer& whole, int peers);
+
+/// Blocks that a call receives must be apart. Those that interleave are compared only for `check`, as that is slow.
+void object_to_overlaps(const Rank& self, std::vector<Buffer> blocks);
 
 /// The single buffer of a v form. Where its count is left out, the list gives it.
 Buffer own_block(const Op& op, const Buffer& buffer, const Key<List>& counts, int rank);

@@ -2,6 +2,8 @@
 
 #include "mpi_frontend/collectives/forms.hpp"
 
+#include <algorithm>
+
 namespace breakeven {
 namespace {
 
@@ -58,7 +60,7 @@ Plan plan_gather(Rank& self, const Op& op) {
 Plan plan_scatter(Rank& self, const Op& op) {
   const Comm comm = self.comm(op[key::comm]);
   const int root = root_of(comm, op);
-  const bool stays = op[key::result] == Name::in_place;
+  const bool stays = comm.rank == root && op[key::result] == Name::in_place;
   const Buffer own = stays ? self.buffer(op) : self.result_buffer(op).writable();
   if (comm.rank == root) check_same_signature(self.buffer(op), own);
   const Buffer whole = comm.rank == root ? for_all(comm, self.buffer(op)) : Buffer();
@@ -73,6 +75,7 @@ std::vector<Buffer> receive_blocks(const Rank& self, const Op& op, const Comm& c
   std::vector<Buffer> blocks =
       peer_buffers(self, op, {key::recvcounts, key::rdispls, types}, self.result_buffer(op), comm->size());
   for (const Buffer& block : blocks) block.writable();
+  object_to_overlaps(self, blocks);
   return blocks;
 }
 
@@ -115,8 +118,11 @@ Plan plan_allgatherv(Rank& self, const Op& op) {
   const Offsets offsets = offsets_of(blocks);
   std::vector<std::int64_t> sizes;
   for (const Buffer& block : blocks) sizes.push_back(block.bytes());
+  const auto filled = std::ranges::find_if(blocks, [](const Buffer& block) { return block.bytes() > 0; });
   return {comm,
-          {.other = fingerprint(sizes), .other_name = "the size of each rank's block"},
+          {.block = filled == blocks.end() ? Buffer() : *filled,
+           .other = fingerprint(sizes),
+           .other_name = "the size of each rank's block"},
           [=](const Team& team) -> Task<> {
             Payload data = co_await team.pack(own);
             data = co_await allgather(team, data, offsets);

@@ -33,9 +33,13 @@ Reduction reduction_of(const Rank& self, const Op& op, const Buffer& buffer) {
                        name_of(made.computes));
     if (buffer.address()) check_legal(made.computes, *element);
   }
-  return {made.computes, element.value_or(Predefined::byte),
-          name,          std::max<std::int64_t>(buffer.type()->size(), 1),
-          made.commutes, buffer.type().get()};
+  return {made.computes,
+          element.value_or(Predefined::byte),
+          name,
+          std::max<std::int64_t>(buffer.type()->size(), 1),
+          made.commutes,
+          buffer.type().get(),
+          self.type_handle};
 }
 
 void combine_payloads(Rank& self, Payload& into, const Payload& part, const Reduction& reduction, Side side) {

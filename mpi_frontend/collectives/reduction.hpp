@@ -22,6 +22,7 @@ struct Reduction {
   std::int64_t user_item_bytes = 0;
   bool commutes = true;
   const Datatype* user_type = nullptr;
+  int type_handle = 0;  ///< In a C program.
 };
 
 /// The op's operator, checked against the buffer's type.

@@ -21,6 +21,8 @@ Plan plan_reduction(Rank& self, const Op& op) {
   const Reduction reduction = reduction_of(self, op, in);
   const int root = op[key::root];
   comm->world_rank(root);
+  if (kind == Kind::reduce && comm.rank != root && op[key::buf] == Name::in_place)
+    self.world.object(self, BrokenRule("only the root may give in_place"));
   return {comm,
           {root, reduction.operation, in},
           [in, out = self.result_buffer(op), reduction, root](const Team& team) -> Task<> {

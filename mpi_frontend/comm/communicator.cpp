@@ -86,6 +86,11 @@ std::int64_t Communicator::enter(const World& world, int member, const Site& sit
   const std::string differs =
       first_site.spec == site.spec && !open.is_spoiled ? difference(agreement, open.agreement) : "";
   const bool is_spoiled = open.is_spoiled;
+  const bool chunks_differ =
+      agreement.chunk != open.agreement.chunk ||
+      (agreement.chunk == Chunk::inner && agreement.block.bytes() != open.agreement.block.bytes());
+  if (first_site.spec == site.spec && !is_spoiled && chunks_differ)
+    throw Impossible("chunks need the same count on all ranks");
   if (first_site.spec == site.spec && open.shared != nullptr) shared = open.shared;
   count_in(open);
   if (is_spoiled) return number;

@@ -21,6 +21,7 @@ struct Agreement {
   Buffer block;  ///< By its signature. Empty if the ranks may differ.
   std::uint64_t other = 0;
   std::string_view other_name = {};
+  Chunk chunk = Chunk::none;
 };
 
 /// A list, as Agreement::other.

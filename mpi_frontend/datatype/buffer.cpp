@@ -106,18 +106,6 @@ void Buffer::combine(Memory& memory, int rank, const Payload& payload, Operator 
   write(memory, rank, held);
 }
 
-bool share_bytes(const Buffer& one, const Buffer& other) {
-  const std::int64_t apart = one.address().offset - other.address().offset;
-  const Span reach = other.type()->footprint(other.count());
-  bool found = false;
-  one.type()->visit_memory(one.count(), {reach.begin - apart, reach.end - apart}, [&](const Block& block) {
-    if (found) return;
-    other.type()->visit_memory(other.count(), {block.in_memory + apart, block.in_memory + apart + block.size},
-                               [&](const Block&) { found = true; });
-  });
-  return found;
-}
-
 bool signatures_match(const Datatype& sent, const Datatype& received, std::int64_t bytes) {
   if (sent.element() && sent.element() == received.element()) return true;
   if (sent.element() == Predefined::packed || received.element() == Predefined::packed) return true;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "models/memory/memory.hpp"
@@ -46,8 +47,14 @@ class Buffer {
   TypeRef type_;
 };
 
-/// Whether two buffers in one object have a byte in common.
+// Of two buffers in one object that interleave, these examine 2^20 blocks.
+
 bool share_bytes(const Buffer& one, const Buffer& other);
+/// Whether they share a byte that is not at the same place in an element of the same type.
+bool elements_clash(const Buffer& one, const Buffer& other);
+/// Where all its elements start, modulo their extent. Nothing if that differs. No two buffers clash that have this and
+/// their element in common.
+std::optional<std::int64_t> phase_of(const Buffer& buffer);
 
 /// Whether `bytes` of `sent` have the same type signature as the start of `received`. MPI_PACKED matches anything.
 bool signatures_match(const Datatype& sent, const Datatype& received, std::int64_t bytes);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "mpi_frontend/broken_rule.hpp"
 
@@ -32,18 +33,23 @@ Datatype::Layout Datatype::Layout::repeated(std::int64_t count, std::int64_t str
           .first = first,
           .last = last + (count - 1) * stride,
           .footprint = covered,
-          .ascending = ascending && (count == 1 || last - first <= stride)};
+          .ascending = ascending && (count == 1 || last - first <= stride),
+          .grain = count == 1 ? grain : std::gcd(grain, stride)};
 }
 
 Datatype::Layout Datatype::Layout::moved(std::int64_t distance) const {
   const Span covered = shifted(footprint, distance);
-  return {blocks, first + distance, last + distance, covered, ascending};
+  return {blocks, first + distance, last + distance, covered, ascending, grain};
 }
 
 Datatype::Layout Datatype::Layout::then(const Layout& next) const {
   if (blocks == 0 || next.blocks == 0) return blocks == 0 ? next : *this;
-  return {checked_sum(blocks, next.blocks) - (last == next.first ? 1 : 0), first, next.last,
-          hull(footprint, next.footprint), ascending && next.ascending && last <= next.first};
+  return {checked_sum(blocks, next.blocks) - (last == next.first ? 1 : 0),
+          first,
+          next.last,
+          hull(footprint, next.footprint),
+          ascending && next.ascending && last <= next.first,
+          std::gcd(std::gcd(grain, next.grain), next.first - first)};
 }
 
 void Datatype::append(const Run& run) {
@@ -93,6 +99,8 @@ TypeRef Datatype::build_predefined(Predefined type) {
     built->signature_ = Signature(type);
     built->alignment_ = alignment_of(type);
   }
+  // A pair is one element, whatever its padding.
+  built->layout_.grain = 0;
   built->element_ = type;
   built->predefined_ = true;
   return built;
@@ -150,6 +158,8 @@ TypeRef Datatype::resized(const TypeRef& type, std::int64_t lower_bound, std::in
 Span Datatype::footprint(std::int64_t count) const { return layout_.repeated(count, extent()).footprint; }
 
 std::int64_t Datatype::blocks(std::int64_t count) const { return layout_.repeated(count, extent()).blocks; }
+
+std::int64_t Datatype::grain(std::int64_t count) const { return layout_.repeated(count, extent()).grain; }
 
 bool Datatype::overlaps(std::int64_t count) const {
   constexpr std::int64_t most_examined = 1 << 20;

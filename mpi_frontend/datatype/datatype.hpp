@@ -65,12 +65,15 @@ class Datatype final : public Counted {
   std::int64_t blocks(std::int64_t count) const;
   /// Whether some byte is covered twice. Of a type that is not in ascending order, 2^20 blocks are examined.
   bool overlaps(std::int64_t count) const;
+  /// Every element starts a multiple of this from the first. 0 if there is only one.
+  std::int64_t grain(std::int64_t count) const;
   /// The signature of the first `bytes` of the message, or nothing if they end inside an element.
   std::optional<Signature> signature_of_first(std::int64_t bytes) const;
 
   using Visit = std::function<void(const Block&)>;
   /// The parts of blocks that lie in a span of memory, or of the message. Other blocks cost no time.
-  void visit_memory(std::int64_t count, Span span, const Visit& visit) const;
+  /// A visit may set `stops`, which ends the walk.
+  void visit_memory(std::int64_t count, Span span, const Visit& visit, const bool& stops = false) const;
   void visit_message(Span span, const Visit& visit) const;
 
  private:
@@ -85,6 +88,7 @@ class Datatype final : public Counted {
     std::int64_t last = 0;   // and the last one ends.
     Span footprint;
     bool ascending = true;
+    std::int64_t grain = 0;
   };
 
   Datatype() = default;
@@ -93,7 +97,7 @@ class Datatype final : public Counted {
   void append(const Run& run);
   void pad();
   void walk(std::int64_t count, std::int64_t stride, Block origin, Span span, std::int64_t Block::* side,
-            const Visit& visit) const;
+            const Visit& visit, const bool& stops) const;
 
   std::vector<Run> runs_;
   std::int64_t size_ = 0;

@@ -28,16 +28,17 @@ void visit_clipped(const Block& block, std::int64_t start, Span span, const Data
 
 }  // namespace
 
-void Datatype::visit_memory(std::int64_t count, Span span, const Visit& visit) const {
-  if (size_ > 0 && count > 0) walk(count, extent(), {}, span, &Block::in_memory, visit);
+void Datatype::visit_memory(std::int64_t count, Span span, const Visit& visit, const bool& stops) const {
+  if (size_ > 0 && count > 0) walk(count, extent(), {}, span, &Block::in_memory, visit, stops);
 }
 
 void Datatype::visit_message(Span span, const Visit& visit) const {
-  if (size_ > 0 && span.size() > 0) walk((span.end + size_ - 1) / size_, extent(), {}, span, &Block::in_message, visit);
+  if (size_ > 0 && span.size() > 0)
+    walk((span.end + size_ - 1) / size_, extent(), {}, span, &Block::in_message, visit, false);
 }
 
 void Datatype::walk(std::int64_t count, std::int64_t stride, Block origin, Span span, std::int64_t Block::* side,
-                    const Visit& visit) const {
+                    const Visit& visit, const bool& stops) const {
   if (layout_.blocks == 1 && (count == 1 || stride == size_)) {
     const Block whole{origin.in_memory + layout_.first, origin.in_message, count * size_};
     return visit_clipped(whole, whole.*side, span, visit);
@@ -45,14 +46,15 @@ void Datatype::walk(std::int64_t count, std::int64_t stride, Block origin, Span 
   const Span sought{span.begin - origin.*side, span.end - origin.*side};
   const Span copies = side == &Block::in_memory ? copies_meeting(layout_.footprint, count, stride, sought)
                                                 : copies_meeting({0, size_}, count, size_, sought);
-  for (std::int64_t copy = copies.begin; copy < copies.end; ++copy) {
+  for (std::int64_t copy = copies.begin; copy < copies.end && !stops; ++copy) {
     Block at{origin.in_memory + copy * stride, origin.in_message + copy * size_, 0};
     if (layout_.blocks == 1) {
-      walk(1, 0, at, span, side, visit);
+      walk(1, 0, at, span, side, visit, stops);
       continue;
     }
     for (const Run& run : runs_) {
-      run.type->walk(run.count, run.stride, {at.in_memory + run.displacement, at.in_message, 0}, span, side, visit);
+      run.type->walk(run.count, run.stride, {at.in_memory + run.displacement, at.in_message, 0}, span, side, visit,
+                     stops);
       at.in_message += run.count * run.type->size_;
     }
   }

@@ -79,6 +79,18 @@ Op chunk_of(const Rank& self, const Op& op, Count first, Count count, std::int64
   return part;
 }
 
+/// While it lives, the rank's calls are such a chunk.
+class InChunk {
+ public:
+  InChunk(Rank& self, Chunk chunk) : self_(self) { self.chunk = chunk; }
+  InChunk(const InChunk&) = delete;
+  InChunk& operator=(const InChunk&) = delete;
+  ~InChunk() { self_.chunk = Chunk::none; }
+
+ private:
+  Rank& self_;
+};
+
 Task<> complete_after(std::vector<Ref<Request>> parts, Ref<Request> whole) {
   for (const Ref<Request>& part : parts) co_await part->completion();
   whole->complete();
@@ -105,6 +117,7 @@ Task<> in_chunks(Rank& self, const Op& op) {
     Op part = chunk_of(self, op, first, std::min(step, op[key::count] - first), unit);
     if (starts) part.set(key::request, request);
     if (op.has(key::from) && !starts && first > 0) part.set(key::from, received.source).set(key::tag, received.tag);
+    const InChunk mark(self, op[key::count] - first > step ? Chunk::inner : Chunk::last);
     co_await self.call(part);
     if (starts) started.push_back(self.requests.find(request)->active);
     if (starts || !op.has(key::from)) continue;
@@ -171,6 +184,7 @@ Task<> as_big_type(Rank& self, const Op& op) {
 /// A predefined operator cannot be applied to the big datatype, so a user's stands in for it.
 Task<> with_user_operator(Rank& self, const Op& op) {
   if (is_user_defined(op[key::reduce])) throw Impossible("the call has a user-defined operator already");
+  if (op.site.spec->role() == OpSpec::Role::proposal) throw Impossible("this call takes no user-defined operator");
   const Name made = own_name(self, "operator");
   const Op create = helper_call(op, "op_create").set(key::new_operator, made).set(key::computes, op[key::reduce]);
   co_await self.call(create);

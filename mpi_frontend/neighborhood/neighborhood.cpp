@@ -65,6 +65,11 @@ Plan plan(Rank& self, const Op& op) {
   } else {
     around.receive_listed(self, op,
                           form == Form::alltoallw ? typed_receiving : SideKeys{key::recvcounts, key::rdispls});
+    std::vector<Buffer> filled;
+    for (std::size_t slot = 0; slot < around.in.size(); ++slot) {
+      if (around.sources[slot].rank != proc_null) filled.push_back(around.in[slot]);
+    }
+    object_to_overlaps(self, std::move(filled));
   }
   return {around.comm, agreement, [around](const Team& team) { return exchange_blocks(team, around); }};
 }

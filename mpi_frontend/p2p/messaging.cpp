@@ -146,7 +146,19 @@ void Letter::check_against(Receive& receive) {
   payload_ = payload_.slice({0, std::min<std::int64_t>(size(), buffer.bytes())});
 }
 
+/// A real program would hang here, or take the next message for a chunk. Only a blocking receive can stop at a short
+/// one.
+void Letter::check_chunks(const Receive& receive) const {
+  const bool awaits_more = receive.chunk == Chunk::inner;
+  const bool agree = chunk == Chunk::inner ? awaits_more && size() == receive.buffer.bytes()
+                                           : size() < receive.buffer.bytes() && !receive.site.spec->takes(key::request);
+  if (!agree)
+    throw Impossible(
+        fmt::format("{}: chunks need the same count on both sides", world_.where(destination, receive.site)));
+}
+
 Task<> Letter::match(Ref<Receive> receive) {
+  if (chunk == Chunk::inner || receive->chunk == Chunk::inner) check_chunks(*receive);
   check_against(*receive);
   if (envelope.takes_wildcards())
     world_.tell(&Watcher::on_matched, *this, synchronous ? send_.get() : nullptr, *receive);

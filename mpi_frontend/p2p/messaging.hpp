@@ -21,6 +21,7 @@ class Receive final : public Request {
   int from;
   Buffer buffer;
   bool exact = false;  ///< A shorter message is an error too, as in collectives.
+  Chunk chunk = Chunk::none;
   Payload payload;
   /// If set, it takes the data in place of the buffer, and returns the time that this takes the core.
   std::function<Time(const Payload&)> consume;
@@ -53,6 +54,7 @@ class Letter final : public Message {
   Site site;     ///< The sender's call, for a collective.
   TypeRef type;  ///< Null inside a collective's schedule.
   bool synchronous = false;
+  Chunk chunk = Chunk::none;
   Segment segment = Segment::host;  ///< Where the NIC finds the data.
   Time packing_time;
   std::int64_t nic_blocks = 0;
@@ -65,6 +67,7 @@ class Letter final : public Message {
   void on_arrival() override;
   Task<> run() override;
   void check_against(Receive& receive);
+  void check_chunks(const Receive& receive) const;
   bool is_scattered_by_nic() const;
   bool lands_in_place() const;
   Task<> hand_over(Time copy_time);

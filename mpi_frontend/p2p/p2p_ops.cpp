@@ -50,6 +50,7 @@ Task<Ref<Request>> start_send(Rank& self, const Transfer& transfer) {
   const Envelope envelope{2 * transfer.comm->context(), transfer.comm.rank, transfer.tag};
   const Ref<Letter> letter = letter_from(self, to, envelope, transfer.buffer);
   letter->synchronous = transfer.mode == Mode::synchronous;
+  letter->chunk = self.chunk;
   const bool is_buffered = transfer.mode == Mode::buffered;
   if (is_buffered && transfer.buffer.is_contiguous()) letter->packing_time += self.world.packing.copy(transfer.buffer);
   self.world.tell(&Watcher::on_sent, *letter);
@@ -67,6 +68,7 @@ Task<Ref<Request>> start_receive(Rank& self, const Transfer& transfer) {
   if (transfer.peer == proc_null) co_return finished_request(self);
   const Ref<Receive> receive = receive_for(self, transfer.site, transfer.comm, transfer.peer, transfer.tag);
   receive->buffer = transfer.buffer;
+  receive->chunk = self.chunk;
   self.world.tell(&Watcher::on_posted, *receive);
   co_await post_receive(receive);
   co_return receive;
@@ -101,6 +103,7 @@ Task<> sendrecv(Rank& self, const Op& op) {
   const Transfer out = outgoing<Mode::standard>(self, op);
   const Transfer in{op.site, out.comm, source_of(op), receive_tag_of(op),
                     replaces ? out.buffer.writable() : self.result_buffer(op).writable()};
+  if (!replaces && out.peer != proc_null && in.peer != proc_null) self.object_to_aliasing(op);
   const Ref<Request> send = co_await start_send(self, out);
   const Ref<Request> receive = co_await start_receive(self, in);
   co_await wait_for(self, send);

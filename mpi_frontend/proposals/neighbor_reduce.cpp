@@ -98,22 +98,19 @@ Task<> reduce_by_dimension(const Team& team, const Reducing& call) {
 
 /// Regions may overlap only where their elements are the same: of one basic type, and starting at the same bytes.
 void check_overlaps(const Reducing& call) {
-  const auto kind_of = [](const Buffer& region) {
-    const Predefined type = *region.type()->element();
-    const std::int64_t extent = Datatype::of(type)->extent();
-    return std::pair(type, (region.reach().begin % extent + extent) % extent);
-  };
   std::vector<std::size_t> used;
   for (std::size_t slot = 0; slot < call.in.size(); ++slot) {
     if (call.sources[slot].rank != proc_null && call.in[slot].bytes() > 0) used.push_back(slot);
   }
-  if (std::ranges::all_of(used, [&](std::size_t slot) { return kind_of(call.in[slot]) == kind_of(call.in[used[0]]); }))
-    return;
+  const auto is_like_first = [&](std::size_t slot) {
+    const Buffer& first = call.in[used[0]];
+    return call.in[slot].type()->element() == first.type()->element() && phase_of(first) &&
+           phase_of(call.in[slot]) == phase_of(first);
+  };
+  if (std::ranges::all_of(used, is_like_first)) return;
   for (const std::size_t one : used) {
     for (const std::size_t other : used) {
-      if (one >= other || kind_of(call.in[one]) == kind_of(call.in[other]) ||
-          !share_bytes(call.in[one], call.in[other]))
-        continue;
+      if (one >= other || !elements_clash(call.in[one], call.in[other])) continue;
       throw BrokenRule(
           "the receive regions {} ({}) and {} ({}) overlap, but differ in their basic types or in where their elements "
           "start",

@@ -52,14 +52,24 @@ void check_accumulate(Kind kind, const Access& access) {
   if (access.operation == Operator::no_op && !access.fetches)
     throw BrokenRule(ErrorClass::op, "the operator no_op is only for calls that fetch");
   check_legal(access.operation, *type.element());
-  if (access.updates() && access.at_origin.bytes() != access.at_target.bytes())
-    check_fits(access.at_target, access.at_origin);
+
   const Address from = access.at_origin.address();
   const Address to = access.result.address();
   if (!from || from.object != to.object || !access.at_origin.is_contiguous() || !access.result.is_contiguous()) return;
   if (from.offset < to.offset + access.result.bytes() && to.offset < from.offset + access.at_origin.bytes()) {
     throw BrokenRule(ErrorClass::buffer, "buf and result must not overlap");
   }
+}
+
+/// As with a put, the origin may fill only the front of the target.
+void shorten_target(Access& access) {
+  const std::int64_t item = access.at_target.type()->size();
+  if (access.fetches || access.at_origin.bytes() % item != 0) {
+    throw Impossible(
+        "an accumulate with less data than its target takes is simulated only if it fetches nothing and fills whole "
+        "items of target_type");
+  }
+  access.at_target = access.at_target.front(Count(access.at_origin.bytes() / item));
 }
 
 Access access_for(Kind kind, const Win& win, const Op& op) {
@@ -83,6 +93,7 @@ Access access_for(Kind kind, const Win& win, const Op& op) {
     check_fits(access.at_target, access.result.writable());
   }
   if (access.atomic) check_accumulate(kind, access);
+  if (access.atomic && access.updates() && access.at_origin.bytes() < access.at_target.bytes()) shorten_target(access);
   if (kind == Kind::compare_and_swap) {
     access.compare =
         self.read(Buffer(self.address(op[key::compare], op[compare_offset]), Count(1), access.at_target.type()));

@@ -28,8 +28,8 @@ Task<> fence(Rank& self, const Op& op) {
   const CollectiveCall call(
       self, win.comm(),
       {.other = assertions & (noprecede | nosucceed), .other_name = "the use of noprecede and nosucceed"});
-  expose(win, assertions);
-  ++win.origin.fences;
+  check_nostore(win, assertions);
+  win.target(win.me).forbids_updates_after_fence[++win.origin.fences % 2] = (assertions & noput) != 0;
   if ((assertions & noprecede) != 0) {
     co_await barrier(call.team);
   } else {
@@ -92,10 +92,14 @@ Task<> post(Rank& self, const Op& op) {
   if (own.lockers + win.window.lock_all_holders > 0) {
     throw BrokenRule(ErrorClass::rma_sync, "this rank's window is locked, so it cannot be exposed at the same time");
   }
+  if (own.accessed_after_fence == win.origin.fences) {
+    throw BrokenRule(ErrorClass::rma_sync, "an exposure epoch cannot start: a fence epoch accesses this rank's window");
+  }
   own.exposure_group = group_of(win, op);
   own.exposed = true;
   ++win.window.exposed_members;
-  expose(win, assertions);
+  check_nostore(win, assertions);
+  own.forbids_updates = (assertions & noput) != 0;
   const bool checked = (assertions & nocheck) == 0;
   for (const int origin : own.exposure_group) {
     win.window.members[origin].posts[win.me] = checked ? Post::on_its_way : Post::unchecked;

@@ -131,13 +131,14 @@ std::string AtomicPolicy::advice() const {
   for (const auto& [call, choice] : choices_) {
     used.types.set(static_cast<int>(call.first));
     used.ops.set(static_cast<int>(call.second));
-    if (table_.find(call.second, call.first) == nullptr)
+    if (table_.find(call.second, call.first) == nullptr && !is_emulated(call.first))
       lacking.push_back(fmt::format("{} on {}", name_of(call.second), name_of(call.first)));
   }
   const auto unlocked = [&](const Hints& hints, Scope scope) {
     return std::ranges::count_if(choices_, [&](const auto& entry) {
       const auto [type, operation] = entry.first;
-      return entry.second.path != AtomicPath::nic && native(operation, type, scope) != nullptr &&
+      const AtomicPath best_path = native(operation, type, scope) != nullptr ? AtomicPath::nic : AtomicPath::cas_loop;
+      return entry.second.path != AtomicPath::nic && entry.second.path != best_path &&
              obstacle(hints, scope, operation, type).empty();
     });
   };

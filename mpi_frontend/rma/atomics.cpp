@@ -24,7 +24,9 @@ Ref<AccumulatesInFlight::Claim> claim(const Win& win, const Access& access, Atom
   const Hints& hints = win.window.hints;
   Ref<AccumulatesInFlight>& all = win.target(access.target).accumulates;
   if (all == nullptr) all = make_ref<AccumulatesInFlight>();
-  const AccumulatesInFlight::Entry own{win.me, access.operation, access.at_target, win.origin.counted_flushes};
+  const HeldLock* lock = win.origin.locks.find(lock_key(access.target));
+  const AccumulatesInFlight::Entry own{win.me, access.operation, access.at_target, win.origin.counted_flushes,
+                                       lock != nullptr && lock->exclusive};
   for (int index = 0; index < operators; ++index) {
     const auto other = static_cast<Operator>(index);
     const auto* met = other == access.operation ? nullptr : all->find(other, own, access.keeps_order ? win.me : any);

@@ -189,7 +189,10 @@ Task<> flush_every(Rank& self, const Op& op) {
   co_await complete(win);
 }
 
-Task<> make_progress(const Win& win) { co_await win.self.cpu.poll(); }
+Task<> make_progress(const Win& win) {
+  win.target(win.me).stored_to = false;
+  co_await win.self.cpu.poll();
+}
 
 constexpr auto call = OpSpec::Role::call;
 

@@ -61,10 +61,15 @@ void open_access(const Win& win, int target, bool updates) {
       throw BrokenRule(ErrorClass::rma_sync,
                        "the window of rank {} is locked, so it cannot be exposed in a fence epoch", target);
     }
+    if (there.exposed) {
+      throw BrokenRule(ErrorClass::rma_sync,
+                       "rank {} is between win_post and win_wait, so it cannot be exposed in a fence epoch", target);
+    }
     win.window.accessed_after_fence = there.accessed_after_fence = origin.fences;
   }
-  if (updates && there.forbids_updates)
-    throw BrokenRule(ErrorClass::rma_sync, "rank {} asserted noput for this epoch", target);
+  const bool is_forbidden =
+      origin.epoch == fence_used ? there.forbids_updates_after_fence[origin.fences % 2] : there.forbids_updates;
+  if (updates && is_forbidden) throw BrokenRule(ErrorClass::rma_sync, "rank {} asserted noput for this epoch", target);
 }
 
 unsigned assertions_of(const Op& op, unsigned allowed) {
@@ -76,13 +81,22 @@ unsigned assertions_of(const Op& op, unsigned allowed) {
   return op[key::assertions];
 }
 
-void expose(const Win& win, unsigned assertions) {
-  TargetState& own = win.target(win.me);
-  if (std::exchange(own.stored_to, false) && (assertions & nostore) != 0) {
+void check_nostore(const Win& win, unsigned assertions) {
+  if (std::exchange(win.target(win.me).stored_to, false) && (assertions & nostore) != 0) {
     throw BrokenRule(ErrorClass::rma_sync,
                      "the assertion nostore is false: this rank has stored to the window since it last synchronized");
   }
-  own.forbids_updates = (assertions & noput) != 0;
+}
+
+std::string describe_open_epoch(const Win& win) {
+  if (win.target(win.me).exposed) return "win_post";
+  switch (win.origin.epoch) {
+    case fence_used: return "win_fence";
+    case start: return "win_start";
+    case lock: return "win_lock";
+    case lock_all: return "win_lock_all";
+    default: return "";
+  }
 }
 
 }  // namespace breakeven

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "mpi_frontend/rma/window.hpp"
@@ -16,7 +17,9 @@ void check_locked(const Win& win, int target);
 void open_access(const Win& win, int target, bool updates);
 /// The op's assertions, of which the call takes only `allowed`.
 unsigned assertions_of(const Op& op, unsigned allowed);
-/// Checks and notes what a post or a fence asserts of this rank's own part.
-void expose(const Win& win, unsigned assertions);
+/// For a post or a fence, with which a new count of stores begins.
+void check_nostore(const Win& win, unsigned assertions);
+/// The call that opened it, or nothing.
+std::string describe_open_epoch(const Win& win);
 
 }  // namespace breakeven

@@ -22,6 +22,7 @@ const AccumulatesInFlight::Entry* AccumulatesInFlight::find(Operator operation, 
   const Span reach = region.reach();
   for (auto at = entries.upper_bound(reach.begin - longest_); at != entries.end() && at->first < reach.end; ++at) {
     const Entry& entry = at->second;
+    if (entry.origin != sought.origin && (entry.is_exclusive || sought.is_exclusive)) continue;
     if (entry.origin != ignored_origin && entry.round == sought.round &&
         entry.region.address().object == region.address().object && share_bytes(entry.region, region))
       return &entry;

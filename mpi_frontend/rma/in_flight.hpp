@@ -16,6 +16,7 @@ class AccumulatesInFlight final : public Counted {
     Operator operation;
     Buffer region;
     std::int64_t round;  ///< How many collective flushes the origin had left.
+    bool is_exclusive;   ///< Its lock keeps other origins out.
   };
 
  private:

@@ -11,6 +11,8 @@ namespace {
 
 using Epoch = OriginState::Epoch;
 
+std::string show_target(int target) { return target == proc_null ? "null" : std::to_string(target); }
+
 /// A request for a lock, which comes back as the grant; or a release. The target's CPU serves them in order.
 class LockMessage final : public Message {
  public:
@@ -137,7 +139,8 @@ Task<> lock(Rank& self, const Op& op) {
   if (win.origin.epoch != Epoch::lock) check_no_epoch(win, "a lock epoch cannot start");
   if (win.origin.locks.find(lock_key(target)) != nullptr) {
     throw BrokenRule(ErrorClass::rma_sync,
-                     "this rank is already in a lock epoch at target {}: close it with win_unlock first", target);
+                     "this rank is already in a lock epoch at target {}: close it with win_unlock first",
+                     show_target(target));
   }
   win.origin.epoch = Epoch::lock;
   win.origin.locks[lock_key(target)] = {.exclusive = exclusive, .granted = true};
@@ -155,7 +158,7 @@ Task<> unlock(Rank& self, const Op& op) {
   const int target = op[key::target];
   if (target != proc_null) win.world_rank(target);
   if (win.origin.epoch != Epoch::lock || win.origin.locks.find(lock_key(target)) == nullptr) {
-    throw BrokenRule(ErrorClass::rma_sync, "there is no epoch of win_lock at target {} to close", target);
+    throw BrokenRule(ErrorClass::rma_sync, "there is no epoch of win_lock at target {} to close", show_target(target));
   }
   if (target != proc_null) {
     const bool checked = win.origin.locks[lock_key(target)].checked;
@@ -164,6 +167,7 @@ Task<> unlock(Rank& self, const Op& op) {
     if (checked) co_await tell(win, target, LockMessage::Says::released);
   }
   win.origin.locks.erase(lock_key(target));
+  win.target(win.me).stored_to = false;
   if (win.origin.locks.empty()) win.origin.epoch = Epoch::none;
 }
 
@@ -199,6 +203,7 @@ Task<> unlock_all(Rank& self, const Op& op) {
   win.origin.locks.for_each(
       [&](std::int64_t key, const HeldLock&) { held.push_back(static_cast<int>(key - lock_key(0))); });
   win.origin.locks.clear();
+  win.target(win.me).stored_to = false;
   win.origin.epoch = Epoch::none;
   for (const int target : held) co_await tell(win, target, LockMessage::Says::released);
 }

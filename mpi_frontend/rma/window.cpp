@@ -17,6 +17,13 @@ Win::Win(Rank& rank, const WindowHandle& handle)
 
 Win::Win(Rank& rank, Name name) : Win(rank, rank.windows.at(rank.world, "window", name)) {}
 
+const Address* window_over_buffer(const Rank& self, Name name) {
+  const WindowHandle* handle = self.windows.find(name);
+  if (handle == nullptr) return nullptr;
+  const TargetState& own = handle->window->members[handle->member].target;
+  return own.base && own.base.object != static_cast<std::uint32_t>(name) ? &own.base : nullptr;
+}
+
 namespace {
 
 Task<> create(Rank& self, const Op& op) {
@@ -34,6 +41,10 @@ Task<> create(Rank& self, const Op& op) {
     window->name = name;
     window->is_dynamic = !op.has(key::bytes);
     window->hints = hints;
+    if (op.site.spec->name() == "win_allocate_shared" && comm->by_node(self.world).leaders.size() > 1) {
+      self.world.note(fmt::format("the shared window {} spans several nodes of this platform, which no library allows",
+                                  self.world.show(name)));
+    }
   }
   self.windows.set(name, {window, comm.rank});
 
@@ -42,6 +53,7 @@ Task<> create(Rank& self, const Op& op) {
   assert_memory_kinds(self, op, window->comm->context());
   if (op.has(key::buf)) check_memory_kind(self, window->comm->context(), op[key::buf]);
   own.base = self.address(op.has(key::buf) ? op[key::buf] : name, op[key::offset]);
+  self.has_window_over_buffer = self.has_window_over_buffer || op.has(key::buf);
   if (self.space != nullptr)
     self.check_bounds(Buffer(own.base, Count(std::int64_t{op[key::bytes]}), Datatype::of(Predefined::byte)));
   own.bytes = op[key::bytes];

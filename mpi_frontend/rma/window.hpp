@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <list>
 #include <map>
 #include <memory>
@@ -101,7 +102,9 @@ struct TargetState {
 
   // What the ranks' calls say, ahead of any message, for checking the rules.
   bool exposed = false;
-  bool forbids_updates = false;
+  bool forbids_updates = false;  ///< By its post.
+  /// By a fence, for odd and even ones: a target may be one fence ahead of an origin.
+  std::array<bool, 2> forbids_updates_after_fence{};
   bool stored_to = false;
   std::int64_t accessed_after_fence = -1;
   int lockers = 0;
@@ -155,5 +158,8 @@ struct Win {
   int me;
   OriginState& origin;
 };
+
+/// The name of a window stands for the memory that it was made over. Null if it names none.
+const Address* window_over_buffer(const Rank& self, Name name);
 
 }  // namespace breakeven

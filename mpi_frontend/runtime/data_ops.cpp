@@ -24,6 +24,11 @@ struct Values {
     if (std::ssize(packed) % type->size() != 0)
       throw BadArgument("the values do not fill a whole number of items of the type");
     buffer = Buffer(self.address(op[key::buf], op[key::offset]), Count(std::ssize(packed) / type->size()), type);
+    const WindowHandle* handle = self.windows.find(op[key::buf]);
+    if (handle == nullptr || handle->window->is_dynamic) return;
+    const TargetState& own = handle->window->members[handle->member].target;
+    if (buffer.reach().end > own.base.offset + own.bytes)
+      self.world.object(self, BrokenRule("the values leave this rank's {} B of the window", own.bytes));
   }
 
   std::vector<Predefined> components;

@@ -14,6 +14,10 @@ class Handles {
   T* find(Name name) const { return objects_.find(number_of(name)); }
   void set(Name name, T object) { objects_[number_of(name)] = std::move(object); }
   void erase(Name name) { objects_.erase(number_of(name)); }
+  template <class Visit>
+  void for_each(Visit visit) const {
+    objects_.for_each([&](std::int64_t number, const T& object) { visit(static_cast<Name>(number), object); });
+  }
 
   T& at(const World& world, std::string_view kind, Name name) const {
     T* object = find(name);

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "mpi_frontend/op/keys.hpp"
+#include "mpi_frontend/rma/epochs.hpp"
 #include "mpi_frontend/runtime/rank.hpp"
 #include "sim/parameter.hpp"
 
@@ -69,6 +70,16 @@ Task<> skip(Rank& self, const Op& op) {
 
 Task<> nothing(Rank& /*self*/, const Op& /*op*/) { return {}; }
 
+Task<> finalize(Rank& self, const Op& /*op*/) {
+  self.windows.for_each([&](Name name, const WindowHandle& handle) {
+    const std::string opener = describe_open_epoch(Win(self, handle));
+    if (!opener.empty())
+      self.world.object(self,
+                        BrokenRule("the epoch of {} on the window {} is still open", opener, self.world.show(name)));
+  });
+  return {};
+}
+
 Task<> abort(Rank& self, const Op& op) {
   self.world.blame(self.id, op.site, BrokenRule("the program calls MPI_Abort with code {}", op[key::code]));
 }
@@ -90,7 +101,7 @@ const OpSpec ops[] = {
      "The same. A recorded file without it was cut short; its time is what the real run took since init.",
      {},
      {&key::time},
-     nothing},
+     finalize},
     {"abort", role, "Ends the run as the program's fault.", {}, {&key::code}, abort},
     {"unsupported",
      role,

@@ -1,5 +1,6 @@
 #include "mpi_frontend/runtime/rank.hpp"
 #include "mpi_frontend/memory/addressing.hpp"
+#include "mpi_frontend/rma/window.hpp"
 
 namespace breakeven {
 
@@ -41,17 +42,29 @@ Buffer Rank::result_buffer(const Op& op) const {
 }
 
 Address Rank::address(Name buffer, std::int64_t offset) const {
+  if (const Address* start = has_window_over_buffer ? window_over_buffer(*this, buffer) : nullptr)
+    return *start + offset;
   const Allocation* placed = space == nullptr ? nullptr : space->find(buffer);
   return {static_cast<std::uint32_t>(buffer), offset, placed == nullptr ? Segment::host : placed->segment};
 }
 
 void Rank::check_bounds(const Buffer& buffer) const {
   const auto name = static_cast<Name>(buffer.address().object);
+  if (name == Name::in_place && buffer.bytes() > 0)
+    world.blame(id, site, BrokenRule(ErrorClass::buffer, "in_place is not allowed for this buffer on this rank"));
   const Allocation* placed = space == nullptr || buffer.bytes() == 0 ? nullptr : space->find(name);
   if (placed == nullptr || (buffer.reach().begin >= 0 && buffer.reach().end <= placed->bytes)) return;
   world.blame(id, site,
               BrokenRule(ErrorClass::buffer, "bytes {} to {} are out of range: the buffer {} has {}",
                          buffer.reach().begin, buffer.reach().end, world.show(name), placed->bytes));
+}
+
+void Rank::object_to_aliasing(const Op& op) const {
+  if (!op.has(key::result) || op[key::buf] != op[key::result] || op[key::offset] != op[key::result_offset]) return;
+  const Buffer from = buffer(op);
+  const Buffer to = result_buffer(op);
+  if (from.bytes() > 0 && to.bytes() > 0 && share_bytes(from, to))
+    world.object(*this, BrokenRule(ErrorClass::buffer, "buf and result must not overlap"));
 }
 
 Task<> Rank::call(const Op& op) {

@@ -103,8 +103,13 @@ class Rank : public Pooled {
 
   /// Blames the present call if the buffer leaves what a `buffer` op declared.
   void check_bounds(const Buffer& buffer) const;
+  /// If buf and result start at one place, and so should have been in_place.
+  void object_to_aliasing(const Op& op) const;
 
   bool ended = false;
+  bool has_window_over_buffer = false;
+  Chunk chunk = Chunk::none;  ///< Of the present call.
+  int type_handle = 0;        ///< What a C program calls the present reduction's datatype.
   int calls_abandoned = 0;
   std::unique_ptr<OpStream> stream;
   Site site;  ///< The call that it is in.

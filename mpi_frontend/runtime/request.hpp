@@ -10,6 +10,9 @@
 
 namespace breakeven {
 
+/// Whether a call is one of the chunks that large_count.* has cut a longer one into.
+enum class Chunk : std::uint8_t { none, inner, last };
+
 /// Why a rank cannot go on.
 struct WaitsFor {
   std::vector<int> ranks;  ///< In the world.

@@ -196,4 +196,10 @@ void World::fault(int rank, const Site& site, const BrokenRule& rule) const {
   if (!tolerates || !tolerates(rank, site, rule)) blame(rank, site, rule);
 }
 
+void World::object(const Rank& self, const BrokenRule& rule) {
+  if (on_objection) return on_objection(self, rule);
+  note(fmt::format("{}: {} is erroneous, but was run as written: {}", workload.place_of(self.site), self.site.op_name(),
+                   rule.what()));
+}
+
 }  // namespace breakeven

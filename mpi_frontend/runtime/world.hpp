@@ -93,6 +93,8 @@ class World {
   [[noreturn]] void blame(int rank, const Site& site, const BrokenRule& rule) const;
   /// The same, unless the rule is tolerated.
   void fault(int rank, const Site& site, const BrokenRule& rule) const;
+  /// For a broken rule that libraries let pass. The call runs as it is written, and the result notes it.
+  void object(const Rank& self, const BrokenRule& rule);
   /// The rank goes on with its next op, and the call that it is stuck in stays behind. Only `unstick` may call this.
   void abandon_call(Rank& self);
 
@@ -112,6 +114,8 @@ class World {
   std::int64_t pause_timers = 0;  ///< Among the engine's pending events.
                                   /// If set, it is asked whether the run goes on after a broken rule.
   std::function<bool(int rank, const Site& site, const BrokenRule& rule)> tolerates;
+  /// If set, it takes the place of the note of object().
+  std::function<void(const Rank& self, const BrokenRule& rule)> on_objection;
   /// If set, it is called when no rank can go on, and returns whether it has changed that.
   std::function<bool()> unstick;
 

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "mpi_frontend/op/char_reduction.hpp"
 #include "mpi_frontend/trace/formats.hpp"
 #include "mpi_frontend/trace/line_parser.hpp"
 #include "sim/errors.hpp"
@@ -34,7 +35,14 @@ class Reader {
         if (is_truncated && is_recorded) break;
         lines.fail(is_truncated ? "bad JSON: the last line is truncated or incomplete" : error.what());
       }
-      add(*line);
+      if (is_recorded && computes_on_chars(line->op)) {
+        TraceLine mended = *line;
+        take_chars_as_integers(mended.op);
+        ++trace_.assumed[char_is_signed];
+        add(mended);
+      } else {
+        add(*line);
+      }
     }
     any_is_recorded_ = any_is_recorded_ || is_recorded;
   }

@@ -79,6 +79,9 @@ double MPI_Wtick(void);
 int MPI_Pcontrol(int level, ...);
 int MPI_Buffer_attach(void* buffer, int size);
 int MPI_Buffer_detach(void* buffer, int* size);
+int MPI_Buffer_attach_c(void* buffer, MPI_Count size);
+int MPI_Buffer_detach_c(void* buffer, MPI_Count* size);
+int MPI_Comm_get_parent(MPI_Comm* parent);
 
 int MPI_Error_class(int code, int* error_class);
 int MPI_Error_string(int code, char* text, int* length);
@@ -120,7 +123,33 @@ MPI_Comm_delete_attr_function MPI_COMM_NULL_DELETE_FN;
 #define MPI_TYPE_DUP_FN MPI_COMM_DUP_FN
 #define MPI_TYPE_NULL_DELETE_FN MPI_COMM_NULL_DELETE_FN
 
+/* The names of MPI 1. */
+typedef MPI_Comm_copy_attr_function MPI_Copy_function;
+typedef MPI_Comm_delete_attr_function MPI_Delete_function;
+#define MPI_Keyval_create MPI_Comm_create_keyval
+#define MPI_Keyval_free MPI_Comm_free_keyval
+#define MPI_Attr_put MPI_Comm_set_attr
+#define MPI_Attr_get MPI_Comm_get_attr
+#define MPI_Attr_delete MPI_Comm_delete_attr
+#define MPI_NULL_COPY_FN MPI_COMM_NULL_COPY_FN
+#define MPI_DUP_FN MPI_COMM_DUP_FN
+#define MPI_NULL_DELETE_FN MPI_COMM_NULL_DELETE_FN
+
+#define BE_CONVERTS(Kind)                                                    \
+  static __inline__ MPI_Fint MPI_##Kind##_c2f(int handle) { return handle; } \
+  static __inline__ int MPI_##Kind##_f2c(MPI_Fint handle) { return handle; }
+BE_CONVERTS(Comm)
+BE_CONVERTS(Group)
+BE_CONVERTS(Type)
+BE_CONVERTS(Op)
+BE_CONVERTS(Win)
+BE_CONVERTS(Request)
+BE_CONVERTS(Info)
+BE_CONVERTS(Errhandler)
+#undef BE_CONVERTS
+
 int MPI_Info_create(MPI_Info* made);
+int MPI_Info_create_env(int argc, char** argv, MPI_Info* made);
 int MPI_Info_dup(MPI_Info info, MPI_Info* made);
 int MPI_Info_free(MPI_Info* info);
 int MPI_Info_set(MPI_Info info, const char* key, const char* value);
@@ -164,6 +193,11 @@ int MPI_Type_match_size(int type_class, int size, MPI_Datatype* type);
 int MPI_Type_get_envelope(MPI_Datatype type, int* integers, int* addresses, int* types, int* combiner);
 int MPI_Type_get_contents(MPI_Datatype type, int most_integers, int most_addresses, int most_types, int integers[],
                           MPI_Aint addresses[], MPI_Datatype types[]);
+int MPI_Type_get_envelope_c(MPI_Datatype type, MPI_Count* integers, MPI_Count* addresses, MPI_Count* counts,
+                            MPI_Count* types, int* combiner);
+int MPI_Type_get_contents_c(MPI_Datatype type, MPI_Count most_integers, MPI_Count most_addresses, MPI_Count most_counts,
+                            MPI_Count most_types, int integers[], MPI_Aint addresses[], MPI_Count counts[],
+                            MPI_Datatype types[]);
 
 #define BE_TYPE_QUERIES(form, Count, Distance)                                                    \
   int MPI_Type_size##form(MPI_Datatype type, Count* size);                                        \

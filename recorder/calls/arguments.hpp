@@ -2,6 +2,7 @@
 
 #include <mpi.h>
 
+#include <algorithm>
 #include <cctype>
 #include <numeric>
 #include <string>
@@ -91,12 +92,19 @@ class Arguments {
     return c().numbers("ranges", flat.data(), 3 * count);
   }
 
+  Call& neighbors(const char* key, const int* ranks, int count) {
+    const bool are_ranks = count <= 0 || ranks == nullptr || *std::min_element(ranks, ranks + count) >= 0;
+    return c()
+        .check(are_ranks, MPI_ERR_RANK, "a neighbor in a graph is MPI_PROC_NULL or negative")
+        .numbers(key, ranks, count);
+  }
+
   Call& edges(int count, const int* sources, const int* degrees, const int* destinations) {
     const int total = count > 0 ? std::accumulate(degrees, degrees + count, 0) : 0;
     return c()
         .numbers("sources", sources, count)
         .numbers("degrees", degrees, count)
-        .numbers("destinations", destinations, total);
+        .neighbors("destinations", destinations, total);
   }
 
   Call& window(MPI_Aint bytes, MPI_Aint unit, MPI_Info info, MPI_Comm comm, MPI_Win* win) {

@@ -80,8 +80,8 @@ BE_CALL(MPI_Dist_graph_create_adjacent, (MPI_Comm comm, int indegree, const int 
         MPI_Comm* made),
     (comm, indegree, sources, source_weights, outdegree, destinations, destination_weights, info, reorder, made),
     (void)info; c.comm(comm).weights(source_weights, indegree, destination_weights, outdegree)
-            .numbers("sources", sources, indegree)
-        .numbers("destinations", destinations, outdegree).flag("reorder", reorder).new_comm(made))
+            .neighbors("sources", sources, indegree)
+        .neighbors("destinations", destinations, outdegree).flag("reorder", reorder).new_comm(made))
 BE_CALL(MPI_Dist_graph_create, (MPI_Comm comm, int count, const int sources[], const int degrees[],
         const int destinations[], const int* weights, MPI_Info info, int reorder, MPI_Comm* made),
     (comm, count, sources, degrees, destinations, weights, info, reorder, made),
@@ -130,8 +130,9 @@ BE_CALL(MPI_Compare_and_swap, (const void* buf, const void* compare, void* resul
     c.at(win, target, disp).buffer("buf", buf).buffer("compare", compare).buffer("result", result).type("type", type))
 BE_CALL(MPI_Win_lock, (int kind, int target, int assertions, MPI_Win win),
     (kind, target, assertions, win),
-    c.win(win).peer("target", target).assertions(assertions).choice("lock",
-        kind == MPI_LOCK_EXCLUSIVE ? "exclusive" : "shared"))
+    c.win(win).peer("target", target).assertions(assertions)
+        .check(kind == MPI_LOCK_EXCLUSIVE || kind == MPI_LOCK_SHARED, MPI_ERR_LOCKTYPE, "there is no such kind of lock")
+        .choice("lock", kind == MPI_LOCK_EXCLUSIVE ? "exclusive" : "shared"))
 BE_CALL(MPI_Win_unlock, (int target, MPI_Win win), (target, win), c.win(win).peer("target", target))
 BE_CALL(MPI_Win_flush, (int target, MPI_Win win), (target, win), c.win(win).peer("target", target))
 BE_CALL(MPI_Win_flush_local, (int target, MPI_Win win), (target, win), c.win(win).peer("target", target))

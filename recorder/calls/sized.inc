@@ -159,6 +159,7 @@ BE_SIZED(Type_create_subarray, (int ndims, const BE_COUNT sizes[], const BE_COUN
         int order, MPI_Datatype type, MPI_Datatype* made),
     (ndims, sizes, subsizes, starts, order, type, made),
     c.numbers("sizes", sizes, ndims).numbers("subsizes", subsizes, ndims).numbers("starts", starts, ndims)
+        .check(order == MPI_ORDER_C || order == MPI_ORDER_FORTRAN, MPI_ERR_ARG, "there is no such order")
         .choice("order", order == MPI_ORDER_C ? "c" : "fortran").type("type", type).new_type(made))
 BE_SIZED(Type_create_resized, (MPI_Datatype type, BE_BYTES lb, BE_BYTES extent, MPI_Datatype* made),
     (type, lb, extent, made),

@@ -73,6 +73,56 @@ TEST(Check, ComparesBytesAndNotBounds) {
   EXPECT_THAT(in_epoch(comb + "2"), ElementsAre(HasSubstr("undefined")));
 }
 
+TEST(Check, WatchesTheOriginsBuffersUntilLocalCompletion) {
+  const std::string done = "0 win_flush_local win=w target=2;";
+  const std::string put = "0 put win=w target=2 buf=a;";
+  const std::string get = "0 get win=w target=2 buf=a;";
+  EXPECT_THAT(in_epoch(put + "0 store buf=a values=[1]"), ElementsAre("undefined 5"));
+  EXPECT_THAT(in_epoch(put + done + "0 store buf=a values=[1]"), IsEmpty());
+  EXPECT_THAT(in_epoch(put + "0 expect buf=a values=[0]"), IsEmpty());
+  EXPECT_THAT(in_epoch(get + "0 expect buf=a values=[0]"), ElementsAre("undefined 5"));
+  EXPECT_THAT(in_epoch(get + done + "0 expect buf=a values=[0]"), IsEmpty());
+  EXPECT_THAT(in_epoch("0 rput win=w target=2 buf=a request=r; 0 wait request=r; 0 store buf=a values=[1]"), IsEmpty());
+  EXPECT_THAT(in_epoch(first_put + "1 send to=2; 2 recv from=1 buf=w"), ElementsAre("undefined 6"));
+}
+
+TEST(Check, LetsAtomicsMeetOnlyOnTheSameElementsOfOneWindow) {
+  EXPECT_THAT(in_epoch("0 accumulate win=w target=2 type=int64; 1 accumulate win=w target=2 type=int64 disp=4"),
+              ElementsAre("undefined 5"));
+  EXPECT_THAT(
+      findings(3,
+               "all win_create win=v buf=x bytes=8; all win_create win=w buf=x bytes=8; 0 win_lock_all win=v;"
+               "1 win_lock_all win=w; 0 accumulate win=v target=2 type=int64; 1 accumulate win=w target=2 type=int64"),
+      ElementsAre(HasSubstr("undefined")));
+}
+
+TEST(Check, TakesNoOrderFromALockThatIsNotChecked) {
+  EXPECT_THAT(
+      findings(3,
+               "all win_allocate win=w bytes=8; 1 compute time=1s; [0,1] win_lock win=w target=2 lock=exclusive "
+               "assert=[nocheck]; [0,1] put win=w target=2; [0,1] win_unlock win=w target=2"),
+      ElementsAre("undefined 5"));
+}
+
+TEST(Check, FindsWhatReplayOnlyNotes) {
+  EXPECT_THAT(findings(2, "all allreduce buf=x result=x type=int32"), ElementsAre("erroneous 2"));
+  const std::string combs =
+      "all type_vector new=t count=2 stride=2; all alltoallw sendcounts=[2,2] recvcounts=[1,1] recvtypes=[t,t] "
+      "rdispls=";
+  EXPECT_THAT(findings(2, combs + "[0,1]"), IsEmpty());
+  EXPECT_THAT(findings(2, combs + "[0,2]"), ElementsAre("erroneous 3"));
+}
+
+TEST(Check, EndsOnCombsOfABillionBlocks) {
+  const std::string combs =
+      "all win_allocate win=w bytes=4GiB; all win_lock_all win=w; all type_vector new=t count=1000000000 stride=2;"
+      "0 put win=w target=2 count=1000000000 target_count=1 target_type=t; 1 put win=w target=2 count=1000000000 "
+      "target_count=1 target_type=t disp=";
+  const Changes quick = {"network.train=1GiB"};
+  EXPECT_THAT(findings(3, combs + "1", quick), IsEmpty());
+  EXPECT_THAT(findings(3, combs + "2", quick), ElementsAre("undefined 6"));
+}
+
 TEST(Check, KnowsEachKindOfEpoch) {
   const std::string window = "all win_allocate win=w bytes=64;";
   const auto locked = [&](const std::string& lock) {

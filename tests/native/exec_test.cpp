@@ -102,6 +102,8 @@ TEST(Exec, BlamesTheRankAndTheLine) {
            {"crash", "misbehave.c:[0-9]+: rank 1 crashes: Segmentation fault"},
            {"bad buffer", "rank 1 has given MPI a buffer that is not all there"},
            {"exit", "rank 1 exits with status 3"},
+           {"quick exit", "rank 1 exits with status 4"},
+           {"exit in a library", "rank 1 exits with status 5"},
            {"abort", "misbehave.c:[0-9]+: rank 1, abort: .* code 7"},
            {"bad rank", "misbehave.c:[0-9]+: rank 1, MPI_Send: rank 9 is out of range"},
            {"deadlock", "misbehave.c:[0-9]+: rank 1, recv: waits for rank 0"},
@@ -123,11 +125,15 @@ TEST(Exec, ChargesOnlyWhatItIsTold) {
 TEST(Exec, LetsTimePassInPollingLoops) {
   // The message ends the loop as it would end a wait: overhead, hop, overhead.
   EXPECT_EQ(done_at("poll"), 1000_ms + 500_ns + 100_ns + 500_ns);
+  EXPECT_THAT(done_at("probe again"), AllOf(testing::Ge(1000_ms), testing::Le(1001_ms)));
+  EXPECT_GT(done_at("yield"), Time());
   // The last turn is at most a thousandth of the loop, and at most 1 ms.
   EXPECT_THAT(done_at("watch the clock"), AllOf(testing::Ge(2000_ms), testing::Le(2001_ms)));
   // The first hundred turns are free. So are a hundred after the other rank's barrier message has taken the core.
   EXPECT_NEAR(done_at("count polls").seconds(), 10'000 * 50e-9, 100 * 50e-9);
 }
+
+TEST(Exec, ARankSilencesOnlyItself) { EXPECT_EQ(output_of(exec(2, {built("misbehave"), "silence"})), "heard\n"); }
 
 TEST(Exec, RefusesWhatItCannotRun) {
   EXPECT_THAT(command(exec(2, {"true"})).messages, HasSubstr("Was it built with `breakeven cc`?"));

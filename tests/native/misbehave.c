@@ -1,6 +1,8 @@
 /* Rank 1 does what the first argument names. The others wait for it in a barrier, unless they take part. */
+#include <err.h>
 #include <mpi.h>
 #include <mpix.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,6 +24,8 @@ int main(int argc, char** argv) {
   WHEN("crash", 1) * (volatile int*)(size_t)argc = 0;
   WHEN("bad buffer", 1) MPI_Send((void*)0x10000, 1, MPI_INT, 0, 0, MPI_COMM_WORLD);
   WHEN("exit", 1) exit(3);
+  WHEN("quick exit", 1) quick_exit(4);
+  WHEN("exit in a library", 1) errx(5, "no input");
   WHEN("abort", 1) MPI_Abort(MPI_COMM_WORLD, 7);
   WHEN("bad rank", 1) MPI_Send(&value, 1, MPI_INT, 9, 0, MPI_COMM_WORLD);
   WHEN("deadlock", 1) MPI_Recv(&value, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
@@ -34,6 +38,16 @@ int main(int argc, char** argv) {
     MPI_Irecv(&value, 0, MPI_INT, 0, 0, MPI_COMM_WORLD, &request);
     while (!flag) MPI_Test(&request, &flag, MPI_STATUS_IGNORE);
   }
+  WHEN("probe again", 0)
+  MPI_Send(&value, 0, MPI_INT, 1, 1, MPI_COMM_WORLD), MPIX_Compute(1),
+      MPI_Send(&value, 0, MPI_INT, 1, 0, MPI_COMM_WORLD);
+  WHEN("probe again", 1) while (!flag) {
+    MPI_Iprobe(0, 1, MPI_COMM_WORLD, &value, MPI_STATUS_IGNORE);
+    MPI_Iprobe(0, 0, MPI_COMM_WORLD, &flag, MPI_STATUS_IGNORE);
+  }
+  WHEN("yield", 1) for (int turn = 0; turn < 200; ++turn) sched_yield();
+  WHEN("silence", 0) if (freopen("/dev/null", "w", stdout) != NULL) puts("lost"), fclose(stdout);
+  WHEN("silence", 1) puts("heard");
   WHEN("count polls", 1)
   for (int turn = 0; turn < 10100; ++turn) MPI_Iprobe(0, 0, MPI_COMM_WORLD, &flag, MPI_STATUS_IGNORE);
   if (rank == 1) MPIX_Mark("done");

@@ -1,4 +1,4 @@
-/* What is hard to record, on 2 ranks. The argument says which: polls, killed or unsupported. */
+/* What is hard to record, on 2 ranks. The argument says which: polls, killed, unsupported, callbacks or late. */
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -32,8 +32,29 @@ static void unsupported(void) {
   MPI_Barrier(MPI_COMM_WORLD);
 }
 
+static int meet(MPI_Comm comm, int key, void* value, void* state) {
+  (void)key, (void)value, (void)state;
+  return MPI_Barrier(comm);
+}
+
+static void callbacks(void) {
+  int key;
+  char letter = 1;
+  MPI_Comm copy;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, meet, &key, NULL);
+  MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+  MPI_Comm_set_attr(copy, key, NULL);
+  MPI_Comm_free(&copy);
+  MPI_Type_set_name(MPI_CHAR, "letter");
+  MPI_Allreduce(MPI_IN_PLACE, &letter, 1, MPI_CHAR, MPI_SUM, MPI_COMM_WORLD);
+}
+
 int main(int argc, char** argv) {
   start(&argc, &argv);
-  (strcmp(argv[1], "polls") == 0 ? polls : strcmp(argv[1], "killed") == 0 ? killed : unsupported)();
+  if (strcmp(argv[1], "polls") == 0) polls();
+  if (strcmp(argv[1], "killed") == 0) killed();
+  if (strcmp(argv[1], "unsupported") == 0) unsupported();
+  if (strcmp(argv[1], "callbacks") == 0) callbacks();
+  if (strcmp(argv[1], "late") == 0) usleep(rank * 1000000);
   return MPI_Finalize();
 }

@@ -205,6 +205,48 @@ static void shared_window(void) {
   MPI_Win_free(&win);
 }
 
+#if MPI_VERSION >= 4
+static void show_large_contents(MPI_Datatype type) {
+  int integers[4] = {0}, combiner;
+  MPI_Count lengths[4], counts[16];
+  MPI_Datatype part;
+  MPI_Type_get_envelope_c(type, &lengths[0], &lengths[1], &lengths[2], &lengths[3], &combiner);
+  MPI_Type_get_contents_c(type, 4, 0, 16, 1, integers, NULL, counts, &part);
+  long all = integers[0];
+  for (int at = 0; at < 4; ++at) all = 10 * all + lengths[at];
+  for (int at = 0; at < lengths[2]; ++at) all = 10 * all + counts[at];
+  show("large contents", all);
+  MPI_Type_free(&type);
+}
+
+static void large_datatypes(void) {
+  const MPI_Count sizes[] = {5, 6}, subsizes[] = {2, 3}, starts[] = {1, 0};
+  MPI_Datatype made;
+  MPI_Type_create_subarray_c(2, sizes, subsizes, starts, MPI_ORDER_C, MPI_INT, &made), show_large_contents(made);
+  MPI_Type_create_hindexed_c(2, subsizes, sizes, MPI_CHAR, &made), show_large_contents(made);
+  MPI_Type_create_hvector_c(2, 3, 7, MPI_CHAR, &made), show_large_contents(made);
+}
+#else
+static void large_datatypes(void) {}
+#endif
+
+static void count_ints(void* in, void* inout, int* count, MPI_Datatype* type) {
+  (void)in, (void)count;
+  *(int*)inout = *type == MPI_INT ? 1 : *type == MPI_INT32_T ? 2 : 0;
+}
+
+/* Both reductions are under way at once, on two names for one type. */
+static void operators(void) {
+  int values[2] = {0};
+  MPI_Op op;
+  MPI_Request requests[2];
+  MPI_Op_create(count_ints, 1, &op);
+  MPI_Iallreduce(MPI_IN_PLACE, &values[0], 1, MPI_INT, op, WORLD, &requests[0]);
+  MPI_Iallreduce(MPI_IN_PLACE, &values[1], 1, MPI_INT32_T, op, WORLD, &requests[1]);
+  MPI_Wait(&requests[0], MPI_STATUS_IGNORE), MPI_Wait(&requests[1], MPI_STATUS_IGNORE);
+  show("operator's types", 10 * values[0] + values[1]);
+}
+
 static char large[1 << 20] = {1};
 static _Thread_local int own_to_thread = 5;
 
@@ -218,6 +260,13 @@ int main(int argc, char** argv) {
                MPI_STATUS_IGNORE);
   show("variables", 100 * large[0] + 10 * large[1] + own_to_thread);
   show("rand", rand());
+  char words[] = {'a', ' ', (char)('b' + rank), 0};
+  show("strtok", *strtok(words, " "));
+  show("strtok", *strtok(NULL, " "));
+  srand48(rank), MPI_Barrier(WORLD), show("mrand48", mrand48());
+  show("c2f", MPI_Comm_f2c(MPI_Comm_c2f(WORLD)) == WORLD);
+  large_datatypes();
+  operators();
   MPI_Allreduce(MPI_IN_PLACE, large + 1, 1, MPI_CHAR, MPI_SUM, WORLD), show("char", large[1]);
   attributes_and_info();
   errors();

@@ -81,6 +81,20 @@ TEST_P(Recorder, NamesWhatIsNotSimulated) {
   EXPECT_EQ(result.ops.at("barrier"), 2);
 }
 
+TEST_P(Recorder, RecordsWhatCallbacksCallAndReductionsOfChars) {
+  ASSERT_EQ(record(2, "awkward", {"callbacks"}).status, 0);
+  EXPECT_EQ(replay().ops,
+            (std::map<std::string, std::int64_t>{{"allreduce", 2}, {"barrier", 2}, {"comm_dup", 2}, {"comm_free", 2}}));
+}
+
+TEST_P(Recorder, TakesNoWaitInFinalizeForComputation) {
+  ASSERT_EQ(record(2, "awkward", {"late"}, {"--clock", "wall"}).status, 0);
+  // Rank 1 sleeps for a second, and rank 0 spends that in MPI_Finalize. Times are written in nanoseconds.
+  const auto has_a_second = testing::ContainsRegex(R"("compute","time":(9[0-9]{8}|[0-9]{10,})e-9)");
+  EXPECT_THAT(scratch.read("trace/rank-1.jsonl"), has_a_second);
+  EXPECT_THAT(scratch.read("trace/rank-0.jsonl"), Not(has_a_second));
+}
+
 TEST(Record, KeepsAnEarlierTraceAndSaysWhenNothingWasRecorded) {
   const Scratch scratch;
   scratch.write("old/rank-0.jsonl", "kept");
