@@ -74,12 +74,14 @@ void calibrate(const Invocation& invocation) {
   std::vector<OsuCurve> curves;
   std::vector<std::string> names;
   for (const std::string& file : invocation.command) {
+    if (std::error_code missing; std::filesystem::equivalent(file, invocation.output, missing))
+      throw InputError(fmt::format("{} is an input, and cannot be the output too", file));
     std::ranges::copy(read_osu_output(file), std::back_inserter(curves));
     names.push_back(std::filesystem::path(file).filename());
   }
   Platform platform = starting_platform(invocation);
   OutputFile file(invocation.output);
-  const Settings fitted = calibrate(platform.settings, curves);
+  const Settings fitted = calibrate(platform.settings, invocation.overrides(), curves);
   platform.settings.override_with(fitted);
   platform.description =
       (platform.name.empty() ? "A crossbar" : platform.name) + ", fitted to OSU benchmarks on two ranks.";

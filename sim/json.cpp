@@ -46,7 +46,9 @@ class Builder : public nlohmann::json_sax<nlohmann::json> {
   }
 
   bool parse_error(std::size_t, const std::string&, const nlohmann::detail::exception& error) override {
-    const std::string_view message = error.what();
+    // It quotes the input up to the fault, which may be the middle of a character.
+    std::string message = error.what();
+    std::ranges::replace_if(message, [](char byte) { return (byte & 0x80) != 0; }, '?');
     const std::size_t cause = message.find(" - ");
     fail(fmt::format("bad JSON: {}",
                      message.substr(cause == std::string::npos ? message.find("] ") + 2 : cause + 3, 160)));

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <span>
 #include <string>
 #include <utility>
@@ -14,6 +15,10 @@
 namespace breakeven {
 
 namespace {
+
+/// Dark and light take turns, so that the parts can be told apart in grey too.
+constexpr std::array part_colours = {"#222255", "#fde9a0", "#0072b2", "#e69f00", "#882255", "#a8d8f0", "#009e73"};
+static_assert(part_colours.size() == cause_names.size());
 
 /// Horizontal bars under headings, from the top down.
 class Rows {
@@ -50,12 +55,6 @@ class Rows {
   }
 
  private:
-  static std::string clipped(const std::string& text, std::size_t most) {
-    if (text.size() <= most) return text;
-    while ((text[most] & 0xc0) == 0x80 && most > 0) --most;
-    return text.substr(0, most) + "\u2026";
-  }
-
   std::string commands_;
   int count_ = 0;
 };
@@ -86,7 +85,7 @@ Plot why_plot(const Findings& findings) {
     parts.push_back(
         fmt::format("'why.csv' skip 1 using 3:($2 == {} ? $1 : NaN):3:4:($1 - 0.38):($1 + 0.38) with boxxyerror "
                     "linecolor '{}' title {}",
-                    part, colours[part], literal(cause_labels[part])));
+                    part, part_colours[part], literal(cause_labels[part])));
   }
   return rows.plot("why", "Why: the critical path, as a share of the slowest at each point", 0.91,
                    "set xrange [0:100]\nset xtics 20 nomirror format '%g%%'\nplot " + join(parts, ", \\\n  ") + '\n',

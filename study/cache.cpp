@@ -14,6 +14,7 @@
 #include "mpi_frontend/trace/trace.hpp"
 #include "sim/errors.hpp"
 #include "sim/files.hpp"
+#include "sim/process.hpp"
 #include "sim/text.hpp"
 
 namespace breakeven {
@@ -52,6 +53,19 @@ class Digest {
   std::unique_ptr<XXH3_state_t, XXH_errorcode (*)(XXH3_state_t*)> state_{XXH3_createState(), XXH3_freeState};
 };
 
+std::int64_t change_time_of(const std::string& path) {
+  std::error_code missing;
+  return fs::last_write_time(path, missing).time_since_epoch().count();
+}
+
+/// A word may be a file, or an option such as --input=FILE.
+std::optional<std::string> file_in(const std::string& word) {
+  for (const std::string& part : {word, word.substr(word.find('=') + 1)}) {
+    if (std::error_code missing; fs::is_regular_file(part, missing)) return part;
+  }
+  return std::nullopt;
+}
+
 std::string on_search_path(const std::string& program) {
   const char* folders = std::getenv("PATH");
   std::error_code unreadable;
@@ -71,10 +85,32 @@ const std::string& Cache::digest_of(const std::string& path, bool is_trace) {
   if (!known.empty()) return known;
   Digest digest;
   for (const std::string& part : is_trace ? parts_of_trace(path) : std::vector{path}) {
+    change_times_.try_emplace(part, change_time_of(part));
     digest.add(fs::path(part).filename().string());
     digest.add_content(part);
   }
   return known = digest.text();
+}
+
+const std::string& Cache::digest_of_libraries(const std::string& program) {
+  std::string& known = digests_of_libraries_[program];
+  if (!known.empty()) return known;
+  Digest digest;
+  digest.add(digest_of(beside_program("libbreakeven-mpi.so.0"), false));
+  Child ldd({"ldd", program}, {.talks = true});
+  while (const std::optional<std::string> line = ldd.hear()) {
+    const std::size_t start = line->find('/');
+    if (start < line->rfind(" (")) digest.add(digest_of(line->substr(start, line->rfind(" (") - start), false));
+  }
+  ldd.wait();
+  return known = digest.text();
+}
+
+std::optional<std::string> Cache::changed_input() const {
+  for (const auto& [path, time] : change_times_) {
+    if (change_time_of(path) != time) return path;
+  }
+  return std::nullopt;
 }
 
 std::vector<Input> Cache::inputs_of(const Settings& settings) {
@@ -87,11 +123,12 @@ std::vector<Input> Cache::inputs_of(const Settings& settings) {
     if (path == program_file.path()) {
       add(value.as_string(), on_search_path(value.as_path()), false);
     } else if (parameter_for(value, pattern).is_path()) {
+      if (std::error_code missing; !value.as_string().empty() && !fs::exists(value.as_path(), missing))
+        value.fail(fmt::format("cannot read {}: there is no such file", value.as_path()));
       add(value.as_string(), value.as_path(), true, path == "workload.trace");
     } else if (path.starts_with("workload.args")) {
       for (const Value& word : value.is(Value::Kind::array) ? value.items() : std::vector{value}) {
-        if (std::error_code missing; fs::is_regular_file(word.to_text(), missing))
-          add(word.to_text(), word.to_text(), false);
+        if (const std::optional<std::string> file = file_in(word.to_text())) add(*file, *file, false);
       }
     }
   }
@@ -101,7 +138,8 @@ std::vector<Input> Cache::inputs_of(const Settings& settings) {
 std::string Cache::file_for(const Settings& settings) {
   Digest digest;
   digest.add(digest_of("/proc/self/exe", false));
-  if (program_file.is_set(settings)) digest.add(digest_of(beside_program("libbreakeven-mpi.so.0"), false));
+  digest.add(digest_of(beside_program("libbreakeven-simgrid.so"), false));
+  if (program_file.is_set(settings)) digest.add(digest_of_libraries(on_search_path(program_file(settings))));
   for (const auto& [path, value] : settings.values()) {
     digest.add(path);
     digest.add(value.to_json());

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,12 +26,17 @@ class Cache {
   std::vector<Input> inputs_of(const Settings& settings);
   /// Where the run's report is, or will be.
   std::string file_for(const Settings& settings);
+  /// A file that is no longer as it was when its digest was taken.
+  std::optional<std::string> changed_input() const;
 
  private:
   const std::string& digest_of(const std::string& path, bool is_trace);
+  const std::string& digest_of_libraries(const std::string& program);
 
   std::string folder_;
   std::map<std::string, std::string> digests_;
+  std::map<std::string, std::string> digests_of_libraries_;
+  std::map<std::string, std::int64_t> change_times_;
 };
 
 }  // namespace breakeven

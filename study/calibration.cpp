@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numbers>
 #include <numeric>
 #include <optional>
 #include <set>
@@ -70,8 +71,11 @@ std::vector<Unknown> unknowns_for(const Settings& start, const std::vector<OsuCu
 
 class Fit {
  public:
-  Fit(const Settings& start, const std::vector<OsuCurve>& curves)
-      : start_(start), curves_(curves), unknowns_(unknowns_for(start, curves)), logs_(unknowns_.size()) {}
+  Fit(const Settings& start, const Settings& held, const std::vector<OsuCurve>& curves)
+      : start_(start), curves_(curves), unknowns_(unknowns_for(start, curves)) {
+    std::erase_if(unknowns_, [&](const Unknown& each) { return held.find(each.path) != nullptr; });
+    logs_.resize(unknowns_.size());
+  }
 
   Settings values(std::span<const double> logs) const {
     Settings found;
@@ -95,6 +99,7 @@ class Fit {
   /// Levenberg and Marquardt's method.
   void descend() {
     const auto n = static_cast<int>(logs_.size());
+    if (n == 0) return;
     std::vector<double> errors = residuals(logs_);
     const auto m = static_cast<int>(errors.size());
     std::vector<double> scales(n, 1), jacobian(errors.size() * n), qtf(n), work1(n), work2(n), work3(n), work4(m);
@@ -107,6 +112,26 @@ class Fit {
           work4.data());
     for (double& each : logs_) each -= offset;
     if (failure_) std::rethrow_exception(failure_);
+  }
+
+  /// A value is no finding if the curves are the same without it, and with twice or half of it.
+  void drop_unconstrained() {
+    const std::vector<double> errors = curve_residuals(values(logs_));
+    const auto matters = [&](const Settings& tried) {
+      const auto is_same = [](double one, double other) { return std::abs(one - other) < 0.002; };
+      return !std::ranges::equal(curve_residuals(tried), errors, is_same);
+    };
+    for (std::size_t each = logs_.size(); each-- > 0;) {
+      std::vector<double> doubled = logs_;
+      std::vector<double> halved = logs_;
+      doubled[each] += std::numbers::ln2;
+      halved[each] -= std::numbers::ln2;
+      Settings without = values(logs_);
+      without.take_prefixed(unknowns_[each].path);
+      if (matters(values(doubled)) || matters(values(halved)) || matters(without)) continue;
+      unknowns_.erase(unknowns_.begin() + static_cast<std::ptrdiff_t>(each));
+      logs_.erase(logs_.begin() + static_cast<std::ptrdiff_t>(each));
+    }
   }
 
   /// It is a step in the curves, so it is tried at each measured size. Returns whether it has changed.
@@ -142,9 +167,9 @@ class Fit {
     }
   }
 
-  std::vector<double> residuals(std::span<const double> logs) const {
+  std::vector<double> curve_residuals(const Settings& tried) const {
     Settings platform = start_;
-    platform.override_with(values(logs));
+    platform.override_with(tried);
     std::vector<double> errors;
     for (const OsuCurve& curve : curves_) {
       // A curve of one point, as of an atomic, must not drown among those of twenty.
@@ -152,6 +177,11 @@ class Fit {
       for (const auto& [bytes, figure] : curve.points)
         errors.push_back(weight * std::log(std::max(simulate_osu(platform, curve, bytes) / figure, 1e-9)));
     }
+    return errors;
+  }
+
+  std::vector<double> residuals(std::span<const double> logs) const {
+    std::vector<double> errors = curve_residuals(values(logs));
     // What the curves cannot tell apart stays near its first guess.
     for (const double each : logs) errors.push_back(0.01 * each);
     return errors;
@@ -182,12 +212,13 @@ double simulate_osu(const Settings& platform, const OsuCurve& curve, std::int64_
                                         : round;
 }
 
-Settings calibrate(const Settings& start, const std::vector<OsuCurve>& curves) {
-  Fit fit(start, curves);
-  const bool has_messages = has(curves, {"latency", "bw"});
-  if (has_messages) fit.choose_eager_limit();
+Settings calibrate(const Settings& start, const Settings& held, const std::vector<OsuCurve>& curves) {
+  Fit fit(start, held, curves);
+  const bool seeks_limit = has(curves, {"latency", "bw"}) && held.find("mpi.eager_limit") == nullptr;
+  if (seeks_limit) fit.choose_eager_limit();
   fit.descend();
-  for (int round = 0; round < 3 && has_messages && fit.choose_eager_limit(); ++round) fit.descend();
+  for (int round = 0; round < 3 && seeks_limit && fit.choose_eager_limit(); ++round) fit.descend();
+  fit.drop_unconstrained();
   return fit.rounded();
 }
 

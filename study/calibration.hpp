@@ -12,6 +12,7 @@ namespace breakeven {
 double simulate_osu(const Settings& platform, const OsuCurve& curve, std::int64_t bytes);
 
 /// The values that bring `start` closest to the curves, by least squares of the logarithms of simulated over measured.
-Settings calibrate(const Settings& start, const std::vector<OsuCurve>& curves);
+/// Those of `held` stay as they are. Those on which the curves do not depend are left out.
+Settings calibrate(const Settings& start, const Settings& held, const std::vector<OsuCurve>& curves);
 
 }  // namespace breakeven

@@ -171,10 +171,10 @@ set rmargin 6
 set multiplot layout {},{} title {} font ':Bold'
 )",
                                      scenario.variants.size() + 5, literal(scenario.axis.label()), literal(y_label),
-                                     rows, columns, literal(scenario.title));
+                                     rows, columns, literal(clipped(scenario.title, 100)));
   for (std::size_t platform = 0; platform < panels; ++platform) {
-    commands +=
-        fmt::format("\nset title {}\nunset arrow\nunset label\n", literal(scenario.platforms[platform].title()));
+    commands += fmt::format("\nset title {}\nunset arrow\nunset label\n",
+                            literal(clipped(scenario.platforms[platform].title(), 60)));
     commands += axis_commands('x', scenario.axis) + panel(platform);
   }
   return {.width = panels == 1 ? 800U : 1240U,

@@ -68,6 +68,9 @@ class Reader {
 
  private:
   std::string doubt(const Crossover& at) const {
+    if (axis_.between(at.low, at.high))
+      return fmt::format(" (anywhere from {} to {}, since points were lost)", axis_.format(at.low),
+                         axis_.format(at.high));
     if (scenario_.repeats == 1 && scenario_.tie == 0) return "";
     return fmt::format(" (between {} and {})", axis_.format(at.clear_below), axis_.format(at.clear_above));
   }
@@ -178,46 +181,73 @@ void read_map(Findings& findings, std::size_t platform) {
   }
 }
 
-/// At each point of a platform's grid, the baseline's time over the best of the others. It is 1 for a tie.
-std::vector<double> gains_on(const Findings& findings, std::size_t platform) {
+/// The baseline's time over that of the best other variant. It is 1 for a tie.
+struct Gain {
+  double factor = 0;
+  std::size_t variant = 0;
+};
+
+/// At each point of a platform's grid where both sides can run.
+std::vector<Gain> gains_on(const Findings& findings, std::size_t platform) {
   const Scenario& scenario = findings.scenario;
-  std::map<std::pair<double, double>, double> gains;
-  const auto note = [&](std::pair<double, double> place, double gain) { gains[place] = std::max(gains[place], gain); };
+  std::map<std::pair<double, double>, Gain> gains;
+  const auto note = [&](std::pair<double, double> place, Gain gain) {
+    gains[place] = std::ranges::max(gains[place], gain, {}, &Gain::factor);
+  };
   for (std::size_t variant = 0; variant < scenario.variants.size() && !scenario.y_axis; ++variant) {
     if (scenario.variants[variant].is_baseline) continue;
     for (const Standing& at : standings(scenario, findings.panels[platform], variant)) {
       if (at.kind != undecided && std::ranges::binary_search(scenario.axis.grid(), at.x))
-        note({at.x, 0}, at.kind == ties ? 1 : 1 / at.ratio());
+        note({at.x, 0}, {at.kind == ties ? 1 : 1 / at.ratio(), variant});
     }
   }
   for (const auto& [place, point] : scenario.y_axis ? findings.maps[platform].points : Map().points) {
-    if (point.is_tie || (point.winner && std::isfinite(point.factor)))
-      note(place, point.is_tie || !scenario.variants[*point.winner].is_baseline ? point.factor : 1 / point.factor);
+    if (point.is_tie) {
+      note(place, {1});
+    } else if (point.winner && std::isfinite(point.factor)) {
+      note(place, {scenario.variants[*point.winner].is_baseline ? 1 / point.factor : point.factor, *point.winner});
+    }
   }
-  std::vector<double> all;
+  std::vector<Gain> all;
   for (const auto& [place, gain] : gains) all.push_back(gain);
   return all;
 }
 
+/// `"counting" from 8, by up to 1.9 times`
+std::string describe_best(const Findings& findings, std::size_t platform, Gain best, bool has_rivals) {
+  const Scenario& scenario = findings.scenario;
+  std::vector<Crossover> own = findings.crossovers;
+  std::erase_if(own, [&](const Crossover& at) { return at.platform != platform || at.variant != best.variant; });
+  std::vector<std::string> words;
+  if (has_rivals) words.push_back('"' + scenario.variants[best.variant].name + '"');
+  if (own.size() == 1) words.push_back((own[0].wins_above ? "from " : "up to ") + scenario.axis.format(own[0].x));
+  return fmt::format("{}{}by up to {:.3g} times", join(words, " "), words.empty() ? "" : ", ", best.factor);
+}
+
 std::string headline_of(const Findings& findings) {
   const Scenario& scenario = findings.scenario;
+  const auto rivals = std::ranges::count(scenario.variants, false, &Variant::is_baseline);
+  if (rivals == 0) return "Every variant is a baseline, so none is judged.";
   if (findings.sentences.size() == 1 && findings.sentences[0].size() == 1) return findings.sentences[0][0];
   std::map<std::string, std::vector<std::string>> platforms_by_verdict;
   for (std::size_t platform = 0; platform < scenario.platforms.size(); ++platform) {
-    const std::vector<double> gains = gains_on(findings, platform);
-    const auto [least, most] = gains.empty() ? std::ranges::minmax_result<double>{0, 0} : std::ranges::minmax(gains);
+    const std::vector<Gain> gains = gains_on(findings, platform);
+    const auto [least, most] =
+        gains.empty() ? std::ranges::minmax_result<Gain>() : std::ranges::minmax(gains, {}, &Gain::factor);
+    const bool is_whole =
+        gains.size() == (scenario.y_axis ? findings.maps[platform].points.size() : scenario.axis.grid().size());
     const std::string name = scenario.platforms[platform].title();
-    platforms_by_verdict[gains.empty() ? "cannot be compared"
-                         : least > 1   ? "wins everywhere"
-                         : most > 1    ? "wins in part of the range"
-                         : least == 1  ? "ties"
-                                       : "never wins"]
-        .push_back(most > 1 ? fmt::format("{} (by up to {:.3g} times)", name, most) : name);
+    platforms_by_verdict[gains.empty()       ? "cannot be compared"
+                         : least.factor > 1  ? (is_whole ? "wins everywhere" : "wins wherever both sides have a time")
+                         : most.factor > 1   ? "wins in part of the range"
+                         : least.factor == 1 ? "ties"
+                                             : "never wins"]
+        .push_back(most.factor > 1 ? fmt::format("{} ({})", name, describe_best(findings, platform, most, rivals > 1))
+                                   : name);
   }
   std::vector<std::string> parts;
   for (const auto& [verdict, names] : platforms_by_verdict)
     parts.push_back(fmt::format("{} on {}", verdict, join(names, " and ")));
-  const auto rivals = std::ranges::count(scenario.variants, false, &Variant::is_baseline);
   return fmt::format("Against {}, {} {}.", opponent_in(scenario),
                      rivals == 1 ? '"' + std::ranges::find(scenario.variants, false, &Variant::is_baseline)->name + '"'
                                  : "the best other variant",

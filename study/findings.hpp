@@ -58,7 +58,7 @@ struct Shift {
   std::string parameter;
   bool is_assumed;
   std::string value;
-  std::optional<double> x;  ///< Where the crossover is then.
+  std::optional<double> x;  ///< Where the crossover is then. The end of the range, if the variant wins up to there.
   std::string reversal;     ///< "never wins", say. Empty if the verdict stands.
 };
 

@@ -102,11 +102,17 @@ void remove_plot(const std::string& stem, const std::string& folder) {
     std::filesystem::remove(fmt::format("{}/{}.{}", folder, stem, format));
 }
 
-// Gnuplot misreads a quote right after the opening one.
+// Gnuplot misreads doubled quotes at the start of a string, and two pairs in a row.
 std::string literal(std::string_view text) {
-  std::string quoted = text.starts_with('\'') ? "' " : "'";
-  for (const char letter : on_one_line(text)) quoted += letter == '\'' ? "''" : std::string(1, letter);
+  std::string quoted = "'";
+  for (const char letter : on_one_line(text)) quoted += letter == '\'' ? R"('."\047".')" : std::string(1, letter);
   return quoted + "'";
+}
+
+std::string clipped(const std::string& text, std::size_t most) {
+  if (text.size() <= most) return text;
+  while ((text[most] & 0xc0) == 0x80 && most > 0) --most;
+  return text.substr(0, most) + "\u2026";
 }
 
 std::string shown(double value, Unit unit) {

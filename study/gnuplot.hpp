@@ -26,6 +26,8 @@ void remove_plot(const std::string& stem, const std::string& folder);
 
 /// Users' text, as a string in which gnuplot runs no command and expands no macro.
 std::string literal(std::string_view text);
+/// Cut after `most` bytes.
+std::string clipped(const std::string& text, std::size_t most);
 std::string shown(double value, Unit unit);
 /// Range, scale and ticks of the axis 'x' or 'y'. `binary` asks for ticks at powers of 2.
 std::string axis_commands(char name, double low, double high, bool logarithmic, Unit unit, bool binary);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 #include <string_view>
@@ -21,7 +22,7 @@ body { font: 16px/1.45 system-ui, sans-serif; max-width: 68rem; margin: 0 auto; 
 h1 { font-size: 1.6em; line-height: 1.2 }
 .verdict { font-size: 1.15em; font-weight: 600; border-left: 0.3em solid #0072b2; padding-left: 0.7em }
 .wide { overflow-x: auto; margin: 0.7em 0 }
-img { width: 100% }
+img { width: 100%; min-width: 44rem }
 table { border-collapse: collapse; font-size: 0.9em; overflow-wrap: normal }
 th, td { padding: 0.15em 0.7em; border-bottom: 1px solid #ccc; text-align: left; vertical-align: top }
 .figures th, .figures td { text-align: right; font-variant-numeric: tabular-nums }
@@ -93,6 +94,15 @@ std::string platform_section(const Findings& findings, std::size_t index) {
                                             : html + element("h3", "Assumed parameters") + table_html(assumed, "");
 }
 
+/// --platform may have left some without their platform.
+Value cases_in_use(const Scenario& scenario, const Value& cases) {
+  Value used = Value::object();
+  for (const Value& each : cases.members()) {
+    if (std::ranges::count(scenario.platforms, each.key(), &Setup::case_name) > 0) used.add(each.key(), each);
+  }
+  return used;
+}
+
 /// The scenario, with its platforms written out in it.
 std::string whole_scenario(const Scenario& scenario) {
   Value platforms = Value::array();
@@ -101,7 +111,8 @@ std::string whole_scenario(const Scenario& scenario) {
   }
   Value file = Value::object();
   for (const Value& member : scenario.file.members()) {
-    if (to_lower(trim(member.key())) != "platforms") file.add(member.key(), member);
+    const std::string key = to_lower(trim(member.key()));
+    if (key != "platforms") file.add(member.key(), key == "cases" ? cases_in_use(scenario, member) : member);
   }
   if (scenario.file.find("title") == nullptr) file.add("title", Value::of_string(scenario.title));
   return file.add("platforms", platforms).to_json(3) + '\n';
@@ -167,8 +178,8 @@ std::string report_html(const Findings& findings, const std::vector<Picture>& pi
   if (!findings.not_varied.empty())
     html += element("p", "Not varied: " + join({findings.not_varied.begin(), findings.not_varied.end()}, ", ") + ".");
   if (scenario.repeats > 1)
-    html += element("p", fmt::format("Each time is the median of {} runs, and each band holds the middle 80% of them.",
-                                     scenario.repeats));
+    html += element("p", fmt::format("Each time is the median of {} runs, and each band holds {} of them.",
+                                     scenario.repeats, scenario.repeats < 10 ? "all" : "the middle 80%"));
   html += list_html("Notes", findings.notes) + element("h2", "Variants");
   Table variants = {{"variant", "settings"}, {"all", scenario.common.to_string()}};
   for (std::size_t variant = 0; variant < scenario.variants.size(); ++variant)

@@ -3,14 +3,37 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <utility>
 
-#include "models/cpu/noise.hpp"
+#include "mpi_frontend/simulate.hpp"
+#include "sim/errors.hpp"
+#include "sim/parameter.hpp"
 #include "sim/text.hpp"
 
 namespace breakeven {
 
 namespace {
+
+/// Those of the noise, the placement and the pattern.
+void advance_seeds(Settings& settings, int steps) {
+  const std::string pattern = pattern_of(settings);
+  for (const Parameter* parameter : all_parameters()) {
+    if (!parameter->path().ends_with(".seed") || (!parameter->pattern().empty() && parameter->pattern() != pattern))
+      continue;
+    const std::int64_t seed = parameter->value(settings).as_integer(0, INT64_MAX);
+    settings.set(parameter->path(), Value::of_integer((seed % INT32_MAX + steps) % INT32_MAX));
+  }
+}
+
+/// A study that stopped at bad input may have left more reports of it, whose cause is gone by now.
+std::optional<Measurement> read_earlier_measurement(const std::string& file) {
+  try {
+    return read_measurement(file);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
 
 /// The run with the median time stands for all. If any has no time, that one does.
 Measurement summed_up(std::vector<Measurement> repeats) {
@@ -36,7 +59,7 @@ void Runner::complete(const std::function<void()>& search) {
 
 Settings Runner::settings_of(const Point& point, int repeat) const {
   Settings settings = scenario.settings_at(*point.setup, scenario.variants[point.variant], point.x);
-  if (repeat > 0) settings.set(noise_seed.path(), Value::of_integer((noise_seed(settings) + repeat) % INT32_MAX));
+  if (repeat > 0) advance_seeds(settings, repeat);
   if (point.with_critical_path) settings.set("output.critical_path", Value::of_bool(true));
   return settings;
 }
@@ -49,7 +72,7 @@ void Runner::measure_wanted() {
     for (int repeat = 0; repeat < scenario.repeats; ++repeat) {
       const std::string& file = files.emplace_back(cache_.file_for(settings_of(point, repeat)));
       if (runs_.contains(file)) continue;
-      const std::optional<Measurement> cached = options_.reuses ? read_measurement(file) : std::nullopt;
+      const std::optional<Measurement> cached = options_.reuses ? read_earlier_measurement(file) : std::nullopt;
       runs_[file] = cached.value_or(Measurement());
       if (cached && !cached->died) continue;
       missing.push_back(file);
@@ -60,6 +83,11 @@ void Runner::measure_wanted() {
   measure_all(
       missing, [&](std::size_t run) { return settings_of(runs[run].first, runs[run].second); }, options_.workers,
       [&](std::size_t run, const Measurement& measured) {
+        if (const std::optional<std::string> changed = cache_.changed_input()) {
+          // Any of these may have read the new content under the old one's name.
+          for (const std::string& file : missing) std::remove(file.c_str());
+          throw InputError(fmt::format("{} has changed during the study: run it again", *changed));
+        }
         runs_[missing[run]] = measured;
         options_.progress(++simulated_, planned);
       });

@@ -18,7 +18,10 @@ constexpr std::size_t most_platforms = 16;
 constexpr std::size_t most_runs = 200'000;
 
 const IntegerParameter repeat_count{
-    {"sweep.repeats", "1", "Runs of each point, each with the next noise.seed.", sweep_scope}, 1, 1000};
+    {"sweep.repeats", "1", "Runs of each point, each with the next seeds of the noise, the placement and the pattern.",
+     sweep_scope},
+    1,
+    1000};
 const NumberParameter tie_share{
     {"sweep.tie", "0", "Times that differ by less than this share, such as 0.01, count as a tie.", sweep_scope}, 0, 1};
 const FlagParameter explains{
@@ -70,10 +73,12 @@ std::vector<Platform> read_platforms(const std::vector<Value>& references) {
   return platforms;
 }
 
-std::vector<Setup> in_each_case(const std::vector<Platform>& platforms, const Value* cases) {
+std::vector<Setup> in_each_case(const std::vector<Platform>& platforms, const Value* cases, bool are_its_own) {
   if (cases != nullptr && (cases->members().empty() || cases->members().size() * platforms.size() > most_platforms)) {
     cases->fail(fmt::format("expected 1 to {} cases over all platforms", most_platforms));
   }
+  std::vector<std::string> names;
+  for (const Platform& platform : platforms) names.push_back(platform.name);
   std::vector<Setup> setups;
   for (const Platform& platform : platforms) {
     if (cases == nullptr) setups.push_back({platform});
@@ -81,6 +86,8 @@ std::vector<Setup> in_each_case(const std::vector<Platform>& platforms, const Va
       Settings changes = read_overrides("", each);
       const Settings chosen = changes.take_prefixed("platform");
       const Value* only = chosen.find("platform");
+      if (only != nullptr && are_its_own && std::ranges::find(names, only->as_string()) == names.end())
+        only->fail(unknown_name("platform", only->as_string(), names));
       if (only == nullptr || only->as_string() == platform.name) setups.push_back({platform, each.key(), changes});
     }
     if (setups.empty() || setups.back().name != platform.name)
@@ -182,7 +189,7 @@ Scenario load_scenario(const Value& reference, const Settings& overrides, const 
       .description = text_or(file, "description", ""),
       .limits = text_or(file, "limits", ""),
       .platforms = in_each_case(read_platforms(platforms.empty() ? file.at("platforms").items() : platforms),
-                                file.find("cases")),
+                                file.find("cases"), platforms.empty()),
       .common = common,
       .variants = read_variants(file.at("variants"), baseline),
       .against = baseline.is(Value::Kind::array) ? "best baseline" : baseline.as_string(),

@@ -72,7 +72,7 @@ std::vector<std::pair<std::string, Value>> alternatives(const Setup& setup, cons
   return others;
 }
 
-/// Ends a search until its points are simulated.
+/// Ends a search until its points are simulated, or for good if one was lost.
 struct NotYet {};
 
 /// Follows one verdict on a changed platform.
@@ -88,9 +88,10 @@ class Follower {
   void follow(const Crossover& crossover) {
     double losing = crossover.wins_above ? crossover.low : crossover.high;
     double winning = crossover.wins_above ? crossover.high : crossover.low;
+    if (cannot_run(winning)) return;
     while (is_ahead(losing)) {
       winning = losing;
-      if (!step(losing, !crossover.wins_above)) return void(shift_.reversal = "wins to the end of the range");
+      if (!step(losing, !crossover.wins_above)) return void(shift_.x = winning);
     }
     while (!is_ahead(winning)) {
       losing = winning;
@@ -106,6 +107,7 @@ class Follower {
 
   /// Without a crossover, the verdict is tried where it is closest.
   void try_at(const Standing& closest) {
+    if (cannot_run(closest.x)) return;
     const Standing then = standing_at(closest.x);
     const bool wins = then.kind == Standing::Kind::wins;
     if (wins == (closest.kind == Standing::Kind::wins) || then.kind == Standing::Kind::undecided) return;
@@ -139,10 +141,16 @@ class Follower {
     for (std::size_t each = 0; each < all.size(); ++each) {
       if (each != shift_.variant && (!scenario_.variants[each].is_baseline || is_hopeless(each, x))) continue;
       all[each] = runner_.at(changed_, each, x);
-      is_known = is_known && all[each] != nullptr;
+      is_known = is_known && all[each] != nullptr && !all[each]->died;
     }
     if (!is_known) throw NotYet();
     return {scenario_, x, shift_.variant, all};
+  }
+
+  bool cannot_run(double x) {
+    if (standing_at(x).own != Time::never()) return false;
+    shift_.reversal = fmt::format("cannot run when {} is {}", scenario_.axis.label(), scenario_.axis.format(x));
+    return true;
   }
 
   bool is_ahead(double x) const { return standing_at(x).is_ahead(); }
@@ -175,6 +183,20 @@ void add_shifts(Findings& findings, Shift shift) {
   }
 }
 
+/// The shift that takes a crossover farthest from `x` within the range. Null if none moves it.
+const Shift* farthest_of(const std::vector<Influence>& influences, double x, const Axis& axis) {
+  const Shift* farthest = nullptr;
+  double most = 0;
+  for (const Influence& influence : influences) {
+    for (const Shift* shift : influence.shifts) {
+      const double then = shift->x.value_or(x);
+      const double distance = std::abs(axis.is_logarithmic() ? std::log(then / x) : then - x);
+      if (distance > most) std::tie(farthest, most) = std::pair(shift, distance);
+    }
+  }
+  return farthest;
+}
+
 }  // namespace
 
 void vary_platforms(Findings& findings, Runner& runner) {
@@ -190,6 +212,7 @@ void vary_platforms(Findings& findings, Runner& runner) {
       if (others.empty()) findings.not_varied.insert(path);
       for (const auto& [shown, value] : others) {
         Setup changed = setup;
+        changed.case_name += fmt::format("{}with {} = {}", setup.case_name.empty() ? "" : ", ", path, shown);
         changed.settings.set(path, Value(value).place(path, given.origin()));
         add_shifts(findings,
                    {.platform = platform, .parameter = path, .is_assumed = setup.assumes(path), .value = shown});
@@ -221,10 +244,8 @@ std::vector<std::vector<Influence>> influences(const Findings& findings) {
     Influence& influence = by_verdict[{shift.platform, shift.variant, shift.crossover}]
                                .try_emplace(shift.parameter, Influence{&shift, start, start})
                                .first->second;
-    const double x =
-        base == nullptr
-            ? 0
-            : shift.x.value_or((shift.reversal == "never wins") == base->wins_above ? grid.back() : grid.front());
+    const bool never_wins = base != nullptr && shift.reversal == "never wins";
+    const double x = shift.x.value_or(!never_wins ? start : base->wins_above ? grid.back() : grid.front());
     influence.least = std::min(influence.least, x);
     influence.most = std::max(influence.most, x);
     influence.reverses = influence.reverses || !shift.reversal.empty();
@@ -265,8 +286,12 @@ std::vector<std::string> sensitivity_sentences(const Findings& findings) {
                                    scenario.variants[any.variant].name);
     if (any.crossover) {
       const double x = *places.insert(findings.crossovers[*any.crossover].x).first;
-      text += fmt::format("the crossover at {} moves between {} and {}, and ", scenario.axis.format(x),
-                          scenario.axis.format(*places.begin()), scenario.axis.format(*places.rbegin()));
+      const Shift* strongest = farthest_of(of_verdict, x, scenario.axis);
+      const std::string cause = strongest == nullptr ? ""
+                                                     : fmt::format(", most with {}{}", strongest->parameter,
+                                                                   strongest->is_assumed ? " (assumed)" : "");
+      text += fmt::format("the crossover at {} moves between {} and {}{}, and ", scenario.axis.format(x),
+                          scenario.axis.format(*places.begin()), scenario.axis.format(*places.rbegin()), cause);
     }
     sentences.push_back(text + (reversals.empty() ? "no one parameter reverses the verdict."
                                                   : "the verdict can be reversed: " + join(reversals, "; ") + "."));

@@ -10,12 +10,27 @@ namespace {
 
 using enum Standing::Kind;
 
+/// Where to look between two points. If a worker was lost there, a few places beside it are tried.
+std::optional<double> middle_of(const Scenario& scenario, const Panel& panel, double low, double high, bool exactly) {
+  constexpr std::size_t most_tries = 7;
+  std::vector<std::pair<double, double>> ranges = {{low, high}};
+  for (std::size_t each = 0; each < std::min(ranges.size(), most_tries); ++each) {
+    const auto [from, to] = ranges[each];
+    const std::optional<double> middle = scenario.axis.between(from, to, exactly);
+    if (!middle) continue;
+    const auto is_lost = [&](const Curve& curve) { return curve.contains(*middle) && curve.at(*middle).died; };
+    if (std::ranges::none_of(panel, is_lost)) return middle;
+    ranges.insert(ranges.end(), {{from, *middle}, {*middle, to}});
+  }
+  return std::nullopt;
+}
+
 /// The values of x and the variants that would narrow a panel's open brackets.
 std::set<std::pair<double, std::size_t>> refinements(const Scenario& scenario, const Panel& panel) {
   std::set<std::pair<double, std::size_t>> wanted;
   // A variant is judged against all baselines, so those are always simulated with it.
   const auto bisect = [&](std::size_t variant, double low, double high, bool exactly) {
-    auto middle = scenario.axis.between(low, high, exactly);
+    auto middle = middle_of(scenario, panel, low, high, exactly);
     for (std::size_t each = 0; middle && each < panel.size(); ++each) {
       const bool is_needed = each == variant || scenario.variants[each].is_baseline;
       if (is_needed && !panel[each].contains(*middle)) wanted.emplace(*middle, each);

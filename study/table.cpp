@@ -77,7 +77,8 @@ Table sensitivity_table(const Findings& findings, std::size_t platform) {
     for (const Influence& influence : of_verdict) {
       for (const Shift* shift : influence.shifts) {
         const Crossover* base = shift->crossover ? &findings.crossovers[*shift->crossover] : nullptr;
-        if (shift->platform != platform || (shift->reversal.empty() && (base == nullptr || shift->x == base->x)))
+        if (shift->platform != platform ||
+            (shift->reversal.empty() && (base == nullptr || shift->x.value_or(base->x) == base->x)))
           continue;
         table.push_back({fmt::format("({})", shift->variant + 1), base != nullptr ? axis.format(base->x) : "none",
                          shift->parameter + (shift->is_assumed ? " (assumed)" : ""), shift->value,

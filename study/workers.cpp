@@ -100,7 +100,9 @@ class Worker {
         _exit(0);
       }
       words.insert(words.end(), {beside_program("breakeven"), "point", request_});
-      become(std::move(words));
+      // This returns only if the launcher cannot be started, and then no other point would fare better.
+      write_file_atomically(file_, report_on([&]() -> Value { become(std::move(words)); }).to_json());
+      _exit(2);
     } catch (const std::exception& error) {
       fmt::print(stderr, "breakeven: {}\n", error.what());
       _exit(2);

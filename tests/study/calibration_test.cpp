@@ -50,6 +50,22 @@ TEST(Calibrate, FindsTheEagerLimit) {
       "4096");
 }
 
+TEST(Calibrate, FitsNeitherWhatIsGivenNorWhatTheCurvesDoNotShow) {
+  const Scratch scratch;
+  const std::string puts =
+      scratch.write("put.txt", osu_output("MPI_Put Latency", [](double bytes) { return 3.4 + bytes / 5000; }));
+  const Value fit = json_of({"calibrate", puts, "-o", scratch.path("mine.json"), "--set", "nic.send_overhead=1us"});
+  EXPECT_EQ(fit.at("parameters").find("nic.send_overhead"), nullptr);
+  EXPECT_NEAR(fit.at("parameters").at("nic.latency").as_time().seconds(), 1.2e-6, 0.02e-6);
+  // Below the eager limit there is no rendezvous.
+  const std::string pings =
+      scratch.write("ping.txt", "# OSU MPI Latency Test v7.4\n# Size Latency (us)\n1 2.0\n2 2.0\n4 2.0\n");
+  EXPECT_EQ(
+      json_of({"calibrate", pings, "-o", scratch.path("mine.json")}).at("parameters").find("mpi.rendezvous_overhead"),
+      nullptr);
+  EXPECT_EQ(command({"calibrate", puts, "-o", puts}).status, 2);
+}
+
 TEST(Calibrate, NamesWhatItCannotUse) {
   const Scratch scratch;
   for (const auto& [text, message] : std::map<std::string, std::string>{

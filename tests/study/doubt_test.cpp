@@ -41,6 +41,7 @@ TEST_F(Sweep, SensitivityFollowsTheTimingLaw) {
   EXPECT_EQ(by_change.at("link.bandwidth 250 MB/s").at("reversal").as_string(), "never wins");
   EXPECT_THAT(exit.out, HasSubstr("with link.bandwidth = 250 MB/s (assumed) it never wins"));
   EXPECT_THAT(scratch_.read("out/sensitivity.svg"), HasSubstr("can reverse it"));
+  EXPECT_THAT(exit.out, HasSubstr("most with link.bandwidth (assumed)"));
 
   EXPECT_THAT(run_with(latency_question(), {"--sensitivity", "--set", "sweep.to=2us"}).out,
               HasSubstr("with link.bandwidth = 4 GB/s (assumed) it wins when link.latency is 2 us"));
@@ -56,6 +57,26 @@ TEST_F(Sweep, NoiseGivesBandsAndAnInterval) {
   EXPECT_THAT(interval[0].as_time(), AllOf(testing::Gt(7900_ns), testing::Lt(8900_ns)));
   EXPECT_THAT(interval[1].as_time(), AllOf(testing::Gt(9100_ns), testing::Lt(10100_ns)));
   for (const Value& point : all.at("points").items()) EXPECT_LT(number(point, "least_s"), number(point, "most_s"));
+}
+
+TEST_F(Sweep, RepeatsDrawAPatternsTargetsAnew) {
+  run_with(
+      R"("workload": {"pattern": "ga_sync", "ranks": 16, "shape": "random"}, "variants": {"a": {}}, "baseline": "a",
+              "sweep": {"parameter": "workload.targets", "values": [4], "repeats": 5})");
+  const Value point = results().at("points").items().at(0);
+  EXPECT_LT(number(point, "least_s"), number(point, "most_s"));
+  EXPECT_THAT(scratch_.read("out/summary.md"), HasSubstr("none is judged"));
+}
+
+TEST_F(Sweep, TheHeadlineNamesTheWinnerAndWhereItStarts) {
+  const Exit exit = run_with(R"("workload": {"trace": "short.jsonl"}, "title": "It''s ''", "baseline": "short",
+      "variants": {"short": {}, "''": {}, "bulk": {"workload.trace": "bulk.jsonl"}},
+      "sweep": {"parameter": "link.latency", "values": ["1us", "99us"]})");
+  // 11 (1 + 99) us against 1 + 99 + 100 us.
+  EXPECT_THAT(exit.out, HasSubstr(R"(on reference ("bulk" from 9 us, by up to 5.5 times))"));
+  EXPECT_THAT(exit.messages, Not(HasSubstr("warning")));
+  EXPECT_THAT(run_with(latency_question() + R"(, "cases": {"a": {}, "b": {"platform": "refrence"}})").messages,
+              HasSubstr("refrence"));
 }
 
 TEST_F(Sweep, CurvesThatTouchOrCrossWithinTheirNoiseTie) {

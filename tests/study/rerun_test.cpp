@@ -26,11 +26,12 @@ TEST_F(Sweep, AChangedStudyRunsOnlyWhatHasChanged) {
   EXPECT_THAT(run_with(latency_question(), two_points).messages, HasSubstr("simulated 8 points"));
 }
 
-/// A launcher that counts its points, and does `third` in place of the third.
-std::string launcher_in(const Scratch& scratch, const std::string& third) {
+/// A launcher that counts its points, and does `action` before that of this number.
+std::string launcher_in(const Scratch& scratch, const std::string& action, int number = 3) {
   return "sh '" +
          scratch.write("launch it.sh", "echo >> '" + scratch.path("count") + "'\n[ $(wc -l < '" +
-                                           scratch.path("count") + "') = 3 ] && " + third + "\nexec \"$@\"\n") +
+                                           scratch.path("count") + "') = " + std::to_string(number) + " ] && " +
+                                           action + "\nexec \"$@\"\n") +
          "'";
 }
 
@@ -44,6 +45,27 @@ TEST_F(Sweep, AKilledWorkerCostsOnePoint) {
   EXPECT_EQ(results().at("crossovers").items().at(0).at("x").as_time(), 9_us);
   EXPECT_THAT(run_with(latency_question()).messages, HasSubstr("simulated 1 points"));
   EXPECT_EQ(scratch_.read("out/results.json"), whole);
+}
+
+TEST_F(Sweep, BisectsPastAPointThatIsLost) {
+  // The first point after the grid's four is lost.
+  const Words grid = {"--set", R"(sweep.values=["1us", "100us"])", "--jobs", "1", "--launcher"};
+
+  run_with(latency_question(), grid + Words{launcher_in(scratch_, "kill -9 $$", 5)});
+  EXPECT_EQ(results().at("failures").items().size(), 1U);
+  EXPECT_NEAR(number(results().at("crossovers").items().at(0), "high"), 9e-6, 0.1e-6);
+}
+
+TEST_F(Sweep, StopsIfALauncherCannotStartOrAnInputChanges) {
+  const Exit broken = run_with(latency_question(), {"--launcher", "no-such-launcher"});
+  EXPECT_EQ(broken.status, 2);
+  EXPECT_THAT(broken.messages, HasSubstr("no-such-launcher"));
+  const std::string edit = "echo >> '" + scratch_.path("bulk.jsonl") + "'";
+  const Exit changed = run_with(latency_question(), {"--jobs", "1", "--launcher", launcher_in(scratch_, edit)});
+  EXPECT_EQ(changed.status, 2);
+  EXPECT_THAT(changed.messages, HasSubstr("bulk.jsonl has changed during the study"));
+  std::filesystem::remove(scratch_.path("bulk.jsonl"));
+  EXPECT_THAT(run_with(latency_question()).messages, testing::ContainsRegex("s.json:2: .*bulk.jsonl"));
 }
 
 TEST_F(Sweep, AKilledStudyResumesToTheSameBytes) {
