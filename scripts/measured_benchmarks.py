@@ -14,7 +14,7 @@ ARMCI = op(0, "compute", time="3.79us")
 class Machine:
     breakeven: Path
     platform: str
-    settings: tuple[str, ...] = ("node.ranks=1",)
+    settings: tuple[str, ...] = ("node.ranks=1", "mpi.atomics=per_type")
 
     def but(self, *settings: str) -> "Machine":
         return Machine(self.breakeven, self.platform, self.settings + settings)
@@ -32,8 +32,10 @@ class Machine:
         buffers = [op("all", "buffer", name=name, bytes="1GiB", memory=memory) for name in ("out", "in") if memory]
         return self.time(ranks, buffers + each, each * rounds, timer) / rounds
 
-    def in_epoch(self, timed: list[Op], ranks: int = 2, timer: object = 0) -> float:
-        opening = [op("all", "win_allocate", win="w", bytes="1GiB"),
+    def in_epoch(self, timed: list[Op], ranks: int = 2, timer: object = 0, before: tuple[Op, ...] = ()) -> float:
+        # These hints let the NIC do the atomics that it has.
+        hints = {"accumulate_ops": "same_op"}
+        opening = [op("all", "win_allocate", win="w", bytes="1GiB", info=hints), *before,
                    op("all", "win_lock_all", win="w", assert_=["nocheck"])]
         return self.time(ranks, [*opening, op(timer, "compute", time="1ms")], timed, timer)
 
@@ -54,19 +56,40 @@ def ping_pong(machine: Machine, size: int, memory: str = "", pairs: int = 1, apa
     return machine.warm(apart + pairs, each, memory, rounds=4, timer=list(range(pairs))) / 2
 
 
-def stream(machine: Machine, size: int, memory: str = "") -> float:
-    """One of 64 messages that are in flight together."""
-    names = [f"r{number}" for number in range(64)]
-    each = [line for name in names for line in message(0, 1, size, memory, name)]
-    return machine.warm(2, [*each, op("all", "waitall", requests=names), *message(1, 0, 1)], memory, rounds=1) / 64
+def put_ping_pong(machine: Machine, size: int) -> float:
+    """One way, with each side watching its memory."""
+    each = [line for turn in range(10) for rank in (0, 1)
+            for line in (op(rank, "put_notify", win="w", target=1 - rank, count=size),
+                         op(1 - rank, "win_wait_notify", win="w", value=turn + 1))]
+    return machine.in_epoch(each, before=(op("all", "win_set_num_notify", win="w"),)) / 20
+
+
+def stream(machine: Machine, size: int, memory: str = "", pairs: int = 1, both_ways: bool = False) -> float:
+    """One of 64 messages that each pair has in flight together."""
+    ways = [(low, low + pairs) for low in range(pairs)] + [(1, 0)] * both_ways
+    names = [[f"r{way}-{number}" for number in range(64)] for way in range(1 + both_ways)]
+    each = [line for number in range(64) for sender, receiver in ways
+            for line in message(sender, receiver, size, memory, names[sender > receiver][number])]
+    each.append(op("all", "waitall", requests=sum(names, [])))
+    answers = [line for low in range(pairs) for line in message(low + pairs, low, 1)]
+    return machine.warm(2 * pairs, each + answers, memory, rounds=1, timer=list(range(pairs))) / 64
 
 
 def access(machine: Machine, call: str, size: int, flush: str = "win_flush", in_flight: int = 1,
-           before: tuple[Op, ...] = ()) -> float:
+           before: tuple[Op, ...] = (), type: str = "byte") -> float:
     """One of `in_flight` operations, with its share of their flush."""
     rounds = 10 if in_flight == 1 else 1
-    each = [*before, op(0, call, win="w", target=1, count=size)] * in_flight + [op(0, flush, win="w", target=1)]
-    return machine.in_epoch(each * rounds) / (rounds * in_flight)
+    count = size // (8 if type in ("double", "uint64") else 1)
+    each = [*before, op(0, call, win="w", target=1, count=count, type=type)] * in_flight
+    return machine.in_epoch([*each, op(0, flush, win="w", target=1)] * rounds) / (rounds * in_flight)
+
+
+def puts_of_a_node(machine: Machine, size: int, cores: int, both_ways: bool) -> float:
+    """One of all the puts, while each core streams 64 to its like on the next node."""
+    origins = list(range(cores * (1 + both_ways)))
+    puts = [op(rank, "put", win="w", target=(rank + cores) % (2 * cores), count=size) for rank in origins] * 64
+    timed = [*puts, op(origins, "win_flush_all", win="w")]
+    return machine.but(f"node.ranks={cores}").in_epoch(timed, 2 * cores, origins) / len(puts)
 
 
 def locked_put(machine: Machine, size: int) -> float:
@@ -84,9 +107,10 @@ def accumulate_to_busy_target(machine: Machine, size: int) -> float:
     return machine.in_epoch([op(1, "compute", time=1), *each * count, op(0, "win_flush", win="w", target=1)]) / count
 
 
-def collective(machine: Machine, ranks: int, call: str, **keys: object) -> float:
+def collective(machine: Machine, ranks: int, call: str, memory: str = "", **keys: object) -> float:
     """One of several calls in a row, at the slowest rank."""
-    return machine.warm(ranks, [op("all", call, **keys)], timer="all")
+    buffers = {"buf": "out", "result": "in"} if memory else {}
+    return machine.warm(ranks, [op("all", call, **keys, **buffers)], memory, timer="all")
 
 
 def shifted_puts(machine: Machine, offset: tuple[int, ...], size: int) -> float:
