@@ -77,11 +77,11 @@ def loggopsim(options: argparse.Namespace) -> None:
                            + f"l{2 * step + 1} requires l{2 * step}\n" * (step > 0))
             goal.write("}\n")
     output_of([options.loggopsim.with_name("txt2bin"), "-i", "barrier.goal", "-o", "barrier.bin"])
-    theirs = timed([options.loggopsim, "-f", "barrier.bin", "-L", 2500, "-o", 1500, "-g", 0, "-G", 0, "-b"], 3)
+    theirs = timed([options.loggopsim, "-f", "barrier.bin", "-L", 2500, "-o", 1500, "-g", 0, "-G", 0, "-b"], 5)
     crossbar = platform(topology={"kind": "crossbar", "nodes": ranks}, link={"latency": "2500ns"},
                         nic={"send_overhead": "1500ns", "receive_overhead": "1500ns"})
     trace = write_trace(Path("barrier.jsonl"), ranks, [op("all", "barrier")])
-    ours = timed([options.breakeven, "replay", trace, "--platform", crossbar, "--json"], 3)
+    ours = timed([options.breakeven, "replay", trace, "--platform", crossbar, "--json"], 5)
     print(f"LogGOPSim {theirs} ({theirs.output.split()[-2][1:]} s simulated), breakeven {ours} "
           f"({json.loads(ours.output)['time_s']} s): {theirs.seconds / ours.seconds:.2f} times as fast, "
           f"in {ours.mebibytes / theirs.mebibytes:.0%} of the memory")
