@@ -214,13 +214,15 @@ std::vector<Gain> gains_on(const Findings& findings, std::size_t platform) {
 }
 
 /// `"counting" from 8, by up to 1.9 times`
-std::string describe_best(const Findings& findings, std::size_t platform, Gain best, bool has_rivals) {
+std::string describe_best(const Findings& findings, std::size_t platform, Gain best, bool has_rivals,
+                          bool always_wins) {
   const Scenario& scenario = findings.scenario;
   std::vector<Crossover> own = findings.crossovers;
   std::erase_if(own, [&](const Crossover& at) { return at.platform != platform || at.variant != best.variant; });
   std::vector<std::string> words;
   if (has_rivals) words.push_back('"' + scenario.variants[best.variant].name + '"');
-  if (own.size() == 1) words.push_back((own[0].wins_above ? "from " : "up to ") + scenario.axis.format(own[0].x));
+  if (own.size() == 1 && !always_wins)
+    words.push_back((own[0].wins_above ? "from " : "up to ") + scenario.axis.format(own[0].x));
   return fmt::format("{}{}by up to {:.3g} times", join(words, " "), words.empty() ? "" : ", ", best.factor);
 }
 
@@ -242,7 +244,8 @@ std::string headline_of(const Findings& findings) {
                          : most.factor > 1   ? "wins in part of the range"
                          : least.factor == 1 ? "ties"
                                              : "never wins"]
-        .push_back(most.factor > 1 ? fmt::format("{} ({})", name, describe_best(findings, platform, most, rivals > 1))
+        .push_back(most.factor > 1 ? fmt::format("{} ({})", name,
+                                                 describe_best(findings, platform, most, rivals > 1, least.factor > 1))
                                    : name);
   }
   std::vector<std::string> parts;
