@@ -141,8 +141,9 @@ Call& Call::named(const char* key, const HandleNames& names, std::uintptr_t hand
 }
 
 Call& Call::frees(const char* key, HandleNames& names, std::uintptr_t handle) {
-  freed_ = names.table.lower_bound({handle, nullptr});
-  if (names.find(handle) != nullptr) frees_from_ = &names;
+  // It keeps its name until the call returns, since callbacks may still use it.
+  frees_from_ = &names;
+  freed_ = handle;
   return named(key, names, handle);
 }
 

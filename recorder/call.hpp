@@ -151,7 +151,7 @@ class Call : public Arguments<Call> {
   bool runs_callbacks_ = false;  // Those of attributes, whose own calls are recorded before this one.
   std::string line_before_callbacks_;
   HandleNames* frees_from_ = nullptr;
-  HandleNames::Table::iterator freed_;
+  std::uintptr_t freed_ = 0;
   MPI_Comm comm_ = MPI_COMM_NULL;
   const MPI_Comm* new_comm_ = nullptr;
   Made made_;

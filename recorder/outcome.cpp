@@ -30,8 +30,8 @@ int Call::finish(int error) {
   if (runs_callbacks_) end_callbacks();
   if (--all_.threads_inside == 0 && !runs_callbacks_) all_.add_compute(entered_);
   if (frees_from_ != nullptr && error == MPI_SUCCESS) {
-    frees_from_->release(freed_->second.number);
-    frees_from_->table.erase(freed_);
+    const auto known = frees_from_->take(freed_, nullptr);
+    if (!known.empty()) frees_from_->release(known.mapped().number);
   }
   if (error != MPI_SUCCESS) {
     unsupported("it failed in the real program");
