@@ -15,6 +15,8 @@ TEST(Datatype, HasTheStandardsBounds) {
       Datatype::sequence({{0, 1, 8, real()}, {8, 1, 1, Datatype::of(Predefined::character)}}, true, true);
   EXPECT_EQ(pair->size(), 9);
   EXPECT_EQ(pair->extent(), 16);
+  // It is the extent that is rounded up to the alignment, even if a member is misaligned.
+  EXPECT_EQ(Datatype::sequence({{0, 1, 8, real()}, {9, 1, 8, real()}}, true, true)->extent(), 24);
   // Section 5.1.6: an int resized to (-3, 9), twice, goes from -3 to 15.
   const TypeRef twice = Datatype::contiguous(2, Datatype::resized(Datatype::of(Predefined::int32), -3, 9));
   EXPECT_EQ(twice->lower_bound(), -3);
@@ -24,6 +26,17 @@ TEST(Datatype, HasTheStandardsBounds) {
   EXPECT_EQ(Datatype::of(Predefined::double_int)->size(), 12);
   EXPECT_EQ(Datatype::of(Predefined::double_int)->extent(), 16);
   EXPECT_EQ(Datatype::of(Predefined::short_int)->extent(), 8);
+}
+
+TEST(Datatype, EmptyPartsBoundATypeOnlyIfResized) {
+  // MPI 4.1, section 5.1.6: bounds come from the type map's entries and markers. An empty part has no entries.
+  const TypeRef empty = Datatype::contiguous(0, real());
+  EXPECT_EQ(Datatype::hvector(3, 0, 24, real())->extent(), 0);
+  EXPECT_EQ(Datatype::hvector(3, 1, 16, empty)->extent(), 0);
+  EXPECT_EQ(Datatype::sequence({{0, 1, 8, real()}, {64, 1, 0, empty}}, true, true)->extent(), 8);
+  const TypeRef markers = Datatype::contiguous(3, Datatype::resized(empty, 4, 16));
+  EXPECT_EQ(markers->lower_bound(), 4);
+  EXPECT_EQ(markers->extent(), 3 * 16);
 }
 
 TEST(Datatype, CountsNeighborsInMemoryAsOneBlock) {
